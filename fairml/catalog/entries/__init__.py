@@ -1,0 +1,1 @@
+"""One module per family of entries, each with an `ENTRIES` tuple."""

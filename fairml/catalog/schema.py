@@ -1,0 +1,94 @@
+"""The shapes of catalog entries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Task = Literal["binary", "multiclass", "regression"]
+# "own" is a method that is its own classifier.
+Stage = Literal["pre", "in", "post", "own"]
+Kind = Literal["int", "float", "bool", "text", "option", "column", "metric", "list", "none"]
+
+BINARY: tuple[Task, ...] = ("binary",)
+CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass")
+ANY_TASK: tuple[Task, ...] = ("binary", "multiclass", "regression")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An argument. "float" takes whole numbers too; options, columns and metrics arrive as text."""
+
+    name: str
+    kinds: tuple[Kind, ...]
+    help: str = ""
+    default: Any = None
+    required: bool = False
+    options: tuple[str, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    exclusive_minimum: bool = False
+    exclusive_maximum: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    name: str
+    help: str
+    parameters: tuple[Parameter, ...] = ()
+    tasks: tuple[Task, ...] = BINARY
+
+    def parameter(self, name: str) -> Parameter | None:
+        return next((known for known in self.parameters if known.name == name), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimator(Entry):
+    """A classifier or regressor. One without a `path` is written by a method template."""
+
+    path: str | None = None
+    takes_weights: bool = True
+    takes_seed: bool = True
+    fits_sparse_faster: bool = False
+    needs_sides: bool = False
+    extra: str | None = None
+    # Constructor arguments that FairML passes unless the model gives its own.
+    presets: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mitigation(Entry):
+    stage: Stage
+    # The metric whose gap it shrinks under its default parameters.
+    target: str
+    needs_sides: bool = False
+    needs_validation: bool = False
+    # It hands sample weights to the rest of the chain.
+    emits_weights: bool = False
+    # It honours the weights that reach it, or passes them on.
+    takes_weights: bool = True
+    # It replaces the encoded features, so later steps must not read the source columns.
+    changes_features: bool = False
+    group_at_decision: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Entry):
+    family: Literal["performance", "two-sided", "all-groups", "individual", "conditional"]
+    # One value per grouping, as against one overall value.
+    per_grouping: bool
+    needs_sides: bool = False
+    needs_labels: bool = True
+    needs_predictions: bool = True
+    needs_scores: bool = False
+    # It cannot be computed from a tally of group, label and decision.
+    needs_rows: bool = False
+    # The value with no error or no gap.
+    ideal: float | None = None
+    bounds: tuple[float | None, float | None] = (None, None)
+    customary: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Entry):
+    # It queries a fitted variant, so an audit cannot use it.
+    needs_predictor: bool = False

@@ -1,0 +1,132 @@
+"""What a generated script declares: its studies and their steps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from fairml.catalog.schema import Stage
+
+if TYPE_CHECKING:
+    from fairml.runtime.data import Dataset
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One variant for each of these values."""
+
+    values: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A classifier, mitigation or analysis: the function that does it and the model's arguments.
+
+    An "estimator" function is `(seed, **arguments) -> unfitted estimator`, an "analysis" one is
+    `(subject, **arguments) -> list[Table]`, and every other is
+    `(learner, train, validation, **arguments) -> Predictor`.
+    """
+
+    name: str
+    # None where this backend lacks the method.
+    function: Callable[..., Any] | None
+    stage: Stage | Literal["estimator", "analysis"] = "estimator"
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return spell_call(self.name, self.arguments)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    metric: Metric
+    low: float | None = None
+    high: float | None = None
+    with_confidence: bool = False
+
+    def __str__(self) -> str:
+        if self.low is not None and self.high is not None:
+            bound = f"in {self.low:g}..{self.high:g}"
+        else:
+            bound = f">= {self.low:g}" if self.high is None else f"<= {self.high:g}"
+        return f"{self.metric} {bound}" + " with confidence" * self.with_confidence
+
+
+@dataclass(frozen=True)
+class Select:
+    """The best value of `metric`, or the variant closest to the optimum of `metric` and `gap`."""
+
+    direction: Literal["max", "min", "closest"]
+    metric: Metric
+    gap: Metric | None = None
+
+    def __str__(self) -> str:
+        return f"{self.direction} {self.metric}" + (f", {self.gap}" if self.gap else "")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A fixed `value`, a share of favourable decisions (`rate`), or a search for the `best`."""
+
+    value: float | Sweep | None = None
+    rate: float | Sweep | None = None
+    best: Select | None = None
+    over: Sequence[float] | None = None
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class SmallGroups:
+    """Groups under this `share` (0 to 1) or number of `rows` stay out of ratios and gaps."""
+
+    share: float | None = None
+    rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    dataset: "Dataset"
+    # Each grouping is one protected column, or several for an intersection.
+    protect: Sequence[tuple[str, ...]]
+    metrics: Sequence[Metric]
+    description: str = ""
+    requirements: Sequence[Requirement] = ()
+    ignore_below: SmallGroups | None = None
+    analyses: Sequence[Step] = ()
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(Study):
+    classifiers: Sequence[Step] = ()
+    # Each mitigation is a chain of steps, in the order of the model's `then`.
+    mitigations: Sequence[Sequence[Step]] = ()
+    prepare: Sequence[Step] = ()
+    scale: Literal["standard", "minmax", "maxabs", "none"] | None = None
+    threshold: Threshold | None = None
+    select: Select | None = None
+    repeat: int = 1
+    test_on: Sequence["Dataset"] = ()
+    forbid_protected_at_decision: bool = False
+
+
+def spell_call(name: str, arguments: Mapping[str, Any]) -> str:
+    """A name with its arguments, as results show it."""
+    listed = ", ".join(f"{key} = {_spell(value)}" for key, value in arguments.items())
+    return f"{name}({listed})" if listed else name
+
+
+def _spell(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Sweep):
+        return "sweep"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spell, value))}]"
+    return str(value)

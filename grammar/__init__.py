@@ -1,0 +1,1 @@
+"""The textX grammar of the language."""
