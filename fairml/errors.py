@@ -3,3 +3,6 @@
 
 class FairMLError(Exception):
     """A fault in the model, the data or the call. The message names the cause and the place."""
+
+    # Whether the message is already laid out as diagnostics, each with its own "error" heading.
+    rendered = False

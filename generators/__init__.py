@@ -1,0 +1,1 @@
+"""Plans to Python: shared templates, and one folder for each backend."""

@@ -1,5 +1,6 @@
 """The rest of a chain, as a mitigation sees it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,23 +21,54 @@ SPARSE_DENSITY = 0.25
 SPARSE_CELLS = 200_000
 
 
+@dataclass(frozen=True)
+class Goal:
+    """What the study asks for."""
+
+    requirements: Sequence[Requirement] = ()
+    select: Select | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A fitted chain, with the notes of its steps."""
+
+    predictor: Predictor
+    notes: Sequence[Notes]
+    # The training rows as pre-processing left them.
+    repaired: Rows
+
+
 @dataclass(frozen=True, eq=False)
 class Learner:
     """Fits its steps, outermost first. The last one is the classifier."""
 
     steps: Sequence[Step]
     seed: int = 0
-    # What the study asks for, for methods that aim at it.
-    requirements: Sequence[Requirement] = ()
-    select: Select | None = None
+    goal: Goal = field(default_factory=Goal)
+    # The notes of the step that was handed this learner, and the fits that it asked for.
     notes: Notes = field(default_factory=Notes)
+    fits: list[Fitted] = field(default_factory=list)
+    # Shared by the variants of one task. Rows compare by identity.
+    earlier: dict[tuple[str, Rows, Rows | None], Fitted] = field(default_factory=dict)
+
+    @property
+    def requirements(self) -> Sequence[Requirement]:
+        self.notes.read_goal = True
+        return self.goal.requirements
+
+    @property
+    def select(self) -> Select | None:
+        self.notes.read_goal = True
+        return self.goal.select
 
     def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:
-        step, *rest = self.steps
-        assert step.function is not None
-        if step.stage == "estimator":
-            return self._fit_estimator(train)
-        return step.function(replace(self, steps=rest), train, validation, **step.arguments)
+        key = (repr(self.steps), train, validation)
+        fitted = self.earlier.get(key) or self._fit_first_step(train, validation)
+        if self.steps[0].stage != "post":
+            self.earlier[key] = fitted
+        self.fits.append(fitted)
+        return fitted.predictor
 
     def fit_transformed(
         self, transform: Transform, train: Rows, validation: Rows | None
@@ -75,10 +107,33 @@ class Learner:
         """Have a CSV file written. The index is that of `Rows.table`."""
         self.notes.listings[name] = listing
 
+    def _fit_first_step(self, train: Rows, validation: Rows | None) -> Fitted:
+        from sklearn.exceptions import ConvergenceWarning
+
+        step = self.steps[0]
+        assert step.function is not None
+        rest = replace(self, steps=self.steps[1:], notes=Notes(step.stage), fits=[])
+        with warnings.catch_warnings(record=True, action="ignore") as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            if step.stage == "estimator":
+                predictor = self._fit_estimator(train)
+            else:
+                predictor = step.function(rest, train, validation, **step.arguments)
+        if caught and any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
+            culprit = self.steps[-1] if step.stage == "in" else step
+            sentence = f"{culprit.name} stopped before it converged; allow it more iterations."
+            rest.notes.flags.setdefault("not_converged", sentence)
+        inner = rest.fits[-1] if rest.fits else Fitted(predictor, (), train)
+        return Fitted(predictor, (rest.notes, *inner.notes), inner.repaired)
+
     def _fit_estimator(self, train: Rows) -> Predictor:
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator = self.estimator()
+        weights = {} if train.weight is None else {"sample_weight": train.weight}
+        if weights and not has_fit_parameter(estimator, "sample_weight"):
+            raise FairMLError(f"{self.steps[-1].name} takes no sample weights, but these rows have.")
         as_sparse = self.prefers_sparse(train)
         matrix = sparse.csr_matrix(train.features) if as_sparse else train.features
-        weights = {} if train.weight is None else {"sample_weight": train.weight}
-        estimator = self.estimator()
         estimator.fit(matrix, train.y, **weights)
         return FittedEstimator(estimator, as_sparse)

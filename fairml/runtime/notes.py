@@ -21,16 +21,16 @@ class Table:
 
 @dataclass
 class Notes:
+    """What one step of a chain left behind."""
+
+    stage: str = ""
     # Sentences shown wherever the variant is, by code.
     flags: dict[str, str] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)
     # Row-level listings by name. Each becomes a CSV file, and never enters the report.
     listings: dict[str, pd.DataFrame] = field(default_factory=dict)
-
-    def absorb(self, other: "Notes") -> None:
-        self.flags |= other.flags
-        self.tables += other.tables
-        self.listings |= other.listings
+    # Whether the method looked at the study's requirements, so that its fit depends on them.
+    read_goal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
