@@ -1,0 +1,273 @@
+"""Metrics. Positive always means favourable, and a name has one meaning on every backend."""
+
+from dataclasses import replace
+from typing import Any
+
+from fairml.catalog.schema import CLASSIFICATION, Metric, Parameter
+
+WITHIN = Parameter("within", ("column",), "Measure each value of this column, and give the worst.")
+EXPLAINED_BY = Parameter("within", ("column",), "The explanatory column.", required=True)
+
+SHARE = (0.0, 1.0)
+NOT_NEGATIVE = (0.0, None)
+SMALL_DIFFERENCE = (-0.1, 0.1)
+FOUR_FIFTHS = (0.8, 1.25)
+
+# Traits that several entries share.
+OUTCOMES_ALONE: dict[str, Any] = {"needs_labels": False, "needs_predictions": False}
+SCORES: dict[str, Any] = {"needs_scores": True, "needs_rows": True}
+REGRESSION: dict[str, Any] = {"tasks": ("regression",), "needs_rows": True}
+ROWS_ALONE: dict[str, Any] = OUTCOMES_ALONE | {"needs_rows": True}
+IN_OWN_UNITS: dict[str, Any] = {"bounds": (None, None), "customary": None}
+
+
+def _performance(name: str, help: str, ideal: float | None, **traits: Any) -> Metric:
+    metric = Metric(
+        name=name,
+        help=help,
+        # Without an ideal value no stratum is the worst.
+        parameters=() if ideal is None else (WITHIN,),
+        family="performance",
+        per_grouping=False,
+        ideal=ideal,
+        bounds=SHARE,
+    )
+    return replace(metric, **traits)
+
+
+def _difference(name: str, help: str, **traits: Any) -> Metric:
+    metric = Metric(
+        name=name,
+        help=help,
+        parameters=(WITHIN,),
+        family="two-sided",
+        per_grouping=True,
+        needs_sides=True,
+        ideal=0.0,
+        bounds=(-1.0, 1.0),
+        customary=SMALL_DIFFERENCE,
+    )
+    return replace(metric, **traits)
+
+
+def _ratio(name: str, help: str, **traits: Any) -> Metric:
+    return _difference(name, help, ideal=1.0, bounds=NOT_NEGATIVE, customary=FOUR_FIFTHS, **traits)
+
+
+def _gap(name: str, help: str, **traits: Any) -> Metric:
+    metric = _difference(name, help, family="all-groups", needs_sides=False, bounds=SHARE)
+    return replace(metric, **traits)
+
+
+def _individual(name: str, help: str, ideal: float = 0.0, **traits: Any) -> Metric:
+    metric = _performance(name, help, ideal, family="individual", bounds=NOT_NEGATIVE)
+    return replace(metric, **traits)
+
+
+_RATES = {
+    "false_positive_rate": "The share of unfavourable labels that get a favourable decision",
+    "false_negative_rate": "The share of favourable labels that get an unfavourable decision",
+    "false_discovery_rate": "The share of favourable decisions that are wrong",
+    "false_omission_rate": "The share of unfavourable decisions that are wrong",
+    "error_rate": "The share of decisions that are wrong",
+    "accuracy": "The share of decisions that are right",
+}
+_SCORE_RATES = {
+    "generalized_false_positive_rate": "The mean score of rows with an unfavourable label",
+    "generalized_false_negative_rate": "One minus the mean score of rows with a favourable label",
+}
+_DISTANCES = {
+    f"mean_{kind.lower()}_distance": f"The mean {kind} distance that a repair moves a row"
+    for kind in ("Euclidean", "Manhattan", "Mahalanobis")
+}
+_MINUS = "unprivileged minus privileged"
+_OVER = "unprivileged over privileged"
+
+_PERFORMANCE = (
+    _performance("accuracy", f"{_RATES['accuracy']}.", 1.0, tasks=CLASSIFICATION),
+    _performance(
+        "balanced_accuracy",
+        "The share of right decisions, averaged over the labels so that each counts equally.",
+        1.0,
+        tasks=CLASSIFICATION,
+    ),
+    _performance("precision", "The share of favourable decisions that are right.", 1.0),
+    _performance("recall", "The share of favourable labels that get a favourable decision.", 1.0),
+    _performance("f1", "The harmonic mean of precision and recall.", 1.0),
+    _performance(
+        "roc_auc",
+        "The chance that a row with a favourable label outscores one without.",
+        1.0,
+        **SCORES,
+    ),
+    _performance(
+        "selection_rate", "The share of outcomes that are favourable.", None, **OUTCOMES_ALONE
+    ),
+    _performance(
+        "base_rate", "The share of labels that are favourable.", None, needs_predictions=False
+    ),
+    *(_performance(name, f"{text}.", 0.0) for name, text in _RATES.items() if name != "accuracy"),
+    *(_performance(name, f"{text}.", 0.0, **SCORES) for name, text in _SCORE_RATES.items()),
+    _performance("macro_f1", "F1, averaged over the classes.", 1.0, tasks=("multiclass",)),
+    _performance(
+        "mean_squared_error",
+        "The mean squared distance between prediction and label.",
+        0.0,
+        bounds=NOT_NEGATIVE,
+        **REGRESSION,
+    ),
+    _performance(
+        "mean_absolute_error",
+        "The mean distance between prediction and label.",
+        0.0,
+        bounds=NOT_NEGATIVE,
+        **REGRESSION,
+    ),
+    _performance(
+        "r2",
+        "The share of the label's variance that the predictions explain.",
+        1.0,
+        bounds=(None, 1.0),
+        **REGRESSION,
+    ),
+    _performance(
+        "mean_prediction",
+        "The mean prediction, or the mean label where labels are judged.",
+        None,
+        **(IN_OWN_UNITS | OUTCOMES_ALONE | REGRESSION),
+    ),
+)
+
+_TWO_SIDED = (
+    _difference(
+        "statistical_parity_difference",
+        f"The share of favourable outcomes, {_MINUS}.",
+        **OUTCOMES_ALONE,
+    ),
+    _ratio("disparate_impact", f"The share of favourable outcomes, {_OVER}.", **OUTCOMES_ALONE),
+    _difference(
+        "equal_opportunity_difference",
+        f"The share of favourable labels that get a favourable decision, {_MINUS}.",
+    ),
+    _difference(
+        "average_odds_difference",
+        f"The mean of the true and false positive rates, {_MINUS}; opposite gaps cancel.",
+    ),
+    *(_difference(f"{name}_difference", f"{text}, {_MINUS}.") for name, text in _RATES.items()),
+    *(_ratio(f"{name}_ratio", f"{text}, {_OVER}.") for name, text in _RATES.items()),
+    *(
+        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **SCORES)
+        for name, text in _SCORE_RATES.items()
+    ),
+    _difference(
+        "calibration_difference",
+        f"How far the mean score lies above the base rate, {_MINUS}.",
+        bounds=(-2.0, 2.0),
+        **SCORES,
+    ),
+    _difference(
+        "mean_prediction_difference",
+        f"The mean outcome, {_MINUS}, in the label's units.",
+        **(IN_OWN_UNITS | OUTCOMES_ALONE | REGRESSION),
+    ),
+    _difference(
+        "mean_squared_error_difference",
+        f"The mean squared error, {_MINUS}.",
+        **(IN_OWN_UNITS | REGRESSION),
+    ),
+)
+
+_ALL_GROUPS = (
+    _gap(
+        "demographic_parity_difference",
+        "The largest gap between two groups in the share of favourable outcomes.",
+        **OUTCOMES_ALONE,
+    ),
+    _gap(
+        "demographic_parity_ratio",
+        "The lowest group's share of favourable outcomes over the highest group's.",
+        ideal=1.0,
+        customary=FOUR_FIFTHS,
+        **OUTCOMES_ALONE,
+    ),
+    _gap("equal_opportunity_gap", "The largest gap between two groups in the true positive rate."),
+    _gap(
+        "equalized_odds_difference",
+        "The largest gap between two groups in the true or the false positive rate.",
+    ),
+    _gap(
+        "rms_tpr_gap",
+        "How far the groups' recall of a class lies from everyone's: summed over the groups, "
+        "then the root mean square over the classes.",
+        tasks=CLASSIFICATION,
+        bounds=NOT_NEGATIVE,
+    ),
+)
+
+_INDIVIDUAL = (
+    _individual(
+        "theil_index",
+        "Inequality between individuals in benefit (decision minus label, plus one); 0 is none.",
+    ),
+    _individual(
+        "generalized_entropy_index",
+        "Inequality between individuals in benefit; a larger alpha stresses unearned benefit.",
+        parameters=(
+            Parameter(
+                "alpha",
+                ("float",),
+                "The order; 1 gives the Theil index.",
+                default=2,
+                minimum=0,
+                exclusive_minimum=True,
+                maximum=100,
+            ),
+            WITHIN,
+        ),
+    ),
+    _individual(
+        "consistency",
+        "The share of a row's nearest neighbours that have the same outcome.",
+        1.0,
+        parameters=(
+            Parameter(
+                "neighbors",
+                ("int",),
+                "How many rows to look at, the row itself among them.",
+                default=5,
+                minimum=2,
+                maximum=100,
+            ),
+            WITHIN,
+        ),
+        bounds=SHARE,
+        **ROWS_ALONE,
+    ),
+    *(_individual(name, f"{text}.", **ROWS_ALONE) for name, text in _DISTANCES.items()),
+    *(
+        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **(IN_OWN_UNITS | ROWS_ALONE))
+        for name, text in _DISTANCES.items()
+    ),
+)
+
+_CONDITIONAL = (
+    _difference(
+        "explainable_discrimination",
+        "The part of the gap in favourable outcomes, privileged minus unprivileged, that the "
+        "sides' spread over the explanatory column accounts for.",
+        family="conditional",
+        parameters=(EXPLAINED_BY,),
+        customary=None,
+        **OUTCOMES_ALONE,
+    ),
+    _difference(
+        "illegal_discrimination",
+        "The part of the gap in favourable outcomes, privileged minus unprivileged, that remains "
+        "between rows alike in the explanatory column.",
+        family="conditional",
+        parameters=(EXPLAINED_BY,),
+        **OUTCOMES_ALONE,
+    ),
+)
+
+ENTRIES = _PERFORMANCE + _TWO_SIDED + _ALL_GROUPS + _INDIVIDUAL + _CONDITIONAL
