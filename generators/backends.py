@@ -16,7 +16,7 @@ from jinja2 import (
     TemplateNotFound,
 )
 
-from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry, Estimator
 from fairml.errors import FairMLError
 
 ENTRY_POINT_GROUP = "fairml.backends"
@@ -61,8 +61,8 @@ class Backend:
 
     def method(self, name: str) -> Method | None:
         """The method of this catalog name, if a template writes it."""
-        entry = MITIGATIONS.get(name) or ANALYSES.get(name) or ESTIMATORS.get(name)
-        if entry is None:
+        entry = method_entry(name)
+        if entry is None or (isinstance(entry, Estimator) and entry.path):
             return None
         function = snake_case(name)
         try:
@@ -92,6 +92,10 @@ def backend_named(name: str) -> Backend:
     if name.lower() not in backends:
         raise FairMLError(f"There is no backend {name!r}. Choose from: {', '.join(backends)}.")
     return backends[name.lower()]
+
+
+def method_entry(name: str) -> Entry | None:
+    return MITIGATIONS.get(name) or ANALYSES.get(name) or ESTIMATORS.get(name)
 
 
 def snake_case(name: str) -> str:

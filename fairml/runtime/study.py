@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from fairml.catalog.schema import Stage
+from fairml.ranges import evenly_spaced
 
 if TYPE_CHECKING:
     from fairml.runtime.data import Dataset
@@ -15,6 +16,10 @@ class Sweep:
     """One variant for each of these values."""
 
     values: Sequence[Any]
+
+    @classmethod
+    def evenly(cls, first: float, last: float, count: int) -> "Sweep":
+        return cls(evenly_spaced(first, last, count))
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Step:
     function: Callable[..., Any] | None
     stage: Stage | Literal["estimator", "analysis"] = "estimator"
     arguments: Mapping[str, Any] = field(default_factory=dict)
+    # Swept values that this backend's form of the method does not have.
+    lacks: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Threshold:
     value: float | Sweep | None = None
     rate: float | Sweep | None = None
     best: Select | None = None
-    over: Sequence[float] | None = None
+    over: Sweep | None = None
     shared: bool = False
 
 

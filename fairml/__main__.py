@@ -1,0 +1,3 @@
+from fairml.cli.main import main
+
+main(prog_name="fairml")

@@ -1,0 +1,71 @@
+"""Where tasks run: in this process, in local workers or on a Dask cluster."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+import cloudpickle
+import joblib
+
+from fairml.errors import FairMLError
+from fairml.runtime.options import Options
+
+ResultT = TypeVar("ResultT")
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def workers(options: Options) -> Iterator[None]:
+    """Direct every `joblib.Parallel` inside to the workers that the options ask for."""
+    if options.scheduler is None:
+        with joblib.parallel_config("loky", n_jobs=options.jobs or -1, inner_max_num_threads=1):
+            yield
+        return
+    if find_spec("distributed") is None:
+        raise FairMLError('--scheduler needs Dask. In a clone of FairML: pip install ".[dask]"')
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(options.scheduler, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise FairMLError(f"No Dask scheduler answers at {options.scheduler}: {error}") from error
+    with client, joblib.parallel_config("dask", n_jobs=-1):
+        try:
+            yield
+        except KilledWorker as error:
+            raise FairMLError(f"A task kept ending the cluster's workers: {error}") from error
+
+
+def run_tasks(
+    task: Callable[..., ResultT], calls: Sequence[tuple[Any, ...]], *, here: bool
+) -> Iterator[tuple[int, ResultT]]:
+    """Each call's index and result, as it finishes. A call's first argument holds script code."""
+    if here or joblib.effective_n_jobs(None) == 1:
+        yield from enumerate(task(*call) for call in calls)
+        return
+    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        yield from parallel(
+            joblib.delayed(_run_quietly)(index, task, cloudpickle.dumps(code), *data)
+            for index, (code, *data) in enumerate(calls)
+        )
+    except BrokenExecutor as error:
+        raise FairMLError(
+            "A worker process was killed, most often for lack of memory. "
+            "Run again with fewer --jobs; the fits that finished are cached."
+        ) from error
+
+
+def _run_quietly(
+    index: int, task: Callable[..., ResultT], code: bytes, *data: Any
+) -> tuple[int, ResultT]:
+    # Unpickling imports the script's libraries in any order, and some log as they load.
+    logging.disable(logging.WARNING)
+    try:
+        loaded = cloudpickle.loads(code)
+    finally:
+        logging.disable(logging.NOTSET)
+    return index, task(loaded, *data)

@@ -1,0 +1,123 @@
+"""Which of a plan's methods a backend has, and what must be installed for them."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+from fairml.catalog import ESTIMATORS
+from fairml.errors import FairMLError
+from fairml.plan import Audit, Experiment, Plan, Step, Sweep
+
+from .backends import Backend, all_backends, method_entry
+
+
+def steps_of(study: Audit | Experiment) -> Iterator[Step]:
+    if isinstance(study, Experiment):
+        yield from study.classifiers
+        yield from study.prepare
+        yield from (step for chain in study.mitigations for step in chain.steps)
+    yield from study.analyses
+
+
+def is_library_estimator(step: Step) -> bool:
+    """Whether it is a class to construct, as against a method that a template writes."""
+    return "." in step.name or bool(step.name in ESTIMATORS and ESTIMATORS[step.name].path)
+
+
+def lacked_values(backend: Backend, step: Step) -> dict[str, list[Any]]:
+    """The step's option values that the backend's form of the method does not have."""
+    method, entry = backend.method(step.name), method_entry(step.name)
+    if method is None or entry is None:
+        return {}
+    arguments = {parameter.name: parameter.default for parameter in entry.parameters}
+    arguments |= step.arguments
+    lacked = {}
+    for name, available in method.only.items():
+        value = arguments[name]
+        values = value.values if isinstance(value, Sweep) else [value]
+        if absent := [value for value in values if value not in available]:
+            lacked[name] = absent
+    return lacked
+
+
+def has(backend: Backend, step: Step, study: Audit | Experiment) -> bool:
+    """Whether the backend can run the step, for one of its swept values at least."""
+    if is_library_estimator(step):
+        return True
+    method, label = backend.method(step.name), study.dataset.label
+    if method is None or (label and label.task not in method.tasks):
+        return False
+    return all(
+        isinstance(sweep := step.arguments.get(name), Sweep) and len(absent) < len(sweep.values)
+        for name, absent in lacked_values(backend, step).items()
+    )
+
+
+def lacking(backend: Backend, plan: Plan) -> list[str]:
+    """The methods, or options of methods, that the model uses and the backend does not have."""
+    names = []
+    for study in plan.studies:
+        for step in steps_of(study):
+            if options := lacked_values(backend, step):
+                listed = (f"{key} = {value}" for key in options for value in options[key])
+                names.append(f"{step.name}({', '.join(listed)})")
+            elif not has(backend, step, study):
+                names.append(step.name)
+    return list(dict.fromkeys(names))
+
+
+def require_a_mitigation(backends: list[Backend], plan: Plan) -> None:
+    """Refuse an experiment of whose mitigations these backends can run none."""
+    for study in plan.studies:
+        if not isinstance(study, Experiment) or not study.mitigations:
+            continue
+        able = [
+            backend
+            for backend in dict.fromkeys([*backends, *all_backends().values()])
+            if any(
+                all(has(backend, step, study) for step in (*study.prepare, *chain.steps))
+                for chain in study.mitigations
+            )
+        ]
+        if not set(able) & set(backends):
+            titles = " or ".join(backend.title for backend in backends)
+            advice = f" Use the backend {able[0].name}." if able else ""
+            raise FairMLError(
+                f"No mitigation of the experiment {study.name} is available on {titles}, "
+                f"which lacks {', '.join(lacking(backends[0], plan))}.{advice}"
+            )
+
+
+def missing_extras(backend: Backend, plan: Plan) -> list[str]:
+    """A sentence for each method that needs something that is not installed."""
+    sentences = []
+    for study in plan.studies:
+        for step in steps_of(study):
+            estimator, method = ESTIMATORS.get(step.name), backend.method(step.name)
+            extras = [estimator.extra] if estimator and estimator.extra else []
+            extras += method.extras if method and has(backend, step, study) else []
+            sentences += [
+                f"{step.name} needs {extra}, which is not installed. "
+                f'In a clone of FairML, run: pip install ".[{extra}]"'
+                for extra in extras
+                if find_spec(extra) is None
+            ]
+    return list(dict.fromkeys(sentences))
+
+
+def readiness(plan: Plan) -> list[str]:
+    """What to install before the model runs on every backend."""
+    found = (s for backend in all_backends().values() for s in missing_extras(backend, plan))
+    return list(dict.fromkeys(found))
+
+
+def default_backend(plan: Plan) -> Backend:
+    """The first backend that has every method, preferring one with nothing left to install."""
+    backends = all_backends().values()
+    if complete := [backend for backend in backends if not lacking(backend, plan)]:
+        return min(complete, key=lambda backend: bool(missing_extras(backend, plan)))
+    gaps = "; ".join(f"{b.title} lacks {', '.join(lacking(b, plan))}" for b in backends)
+    raise FairMLError(
+        f"No one backend has every method of this model: {gaps}. "
+        "Use `fairml compare` to run them all, or name one with --backend."
+    )
