@@ -1,0 +1,136 @@
+"""The encoding, separator and records of a text file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from fairml.errors import FairMLError
+from fairml.sources.files import Source, opened
+from fairml.sources.names import quoted
+from fairml.sources.numbers import is_word
+
+HEAD_BYTES = 1 << 18
+LONGEST_CELL = 1 << 20
+SEPARATORS = ("\t", ";", "|", ",")
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp949", "gb18030", "big5"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
+
+# The line on which a record starts, and its cells.
+Record = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    encoding: str = "utf-8"
+    separator: str = ","
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialect, int]:
+    """The dialect and the lines to skip. `probe` is non-ASCII text from anywhere in the file."""
+    with opened(path) as file:
+        head = file.read(HEAD_BYTES)
+    encoding = source.encoding or _encoding(probe if head.isascii() else head)
+    try:
+        text = head.decode(encoding, errors="replace").removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise FairMLError(f"{quoted(encoding)} is not a known encoding.") from error
+    if text.count("\x00") * 4 > len(text):
+        raise _not_text(path)
+    hint = _EXCEL_HINT.match(text)
+    skip = source.skip or int(bool(hint))
+    lines = list(islice(io.StringIO(text, newline=""), skip, skip + 100))
+    if len(head) == HEAD_BYTES:
+        lines = lines[:-1] or lines
+    separator = source.separator or (hint[1] if hint else _separator(lines))
+    if len(separator) != 1 or separator in '"\r\n':
+        raise FairMLError(f"The separator must be one character, not {quoted(separator)}.")
+    return Dialect(encoding, separator), skip
+
+
+def _encoding(sample: bytes) -> str:
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _not_text(path: Path) -> FairMLError:
+    return FairMLError(
+        f"{path} is not a CSV, TSV, Parquet or xlsx file. "
+        'If it is text, give its encoding, as in source "…"(encoding = "utf-16-le").'
+    )
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that gives most lines the same number of cells."""
+    csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
+
+    def fit(separator: str) -> tuple[bool, float, bool, int]:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = [row for row in reader if not is_blank(row)]
+        width, count = max(
+            Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(1, 0)
+        )
+        # Decimal commas line up as well as semicolons do, but leave the semicolons in the cells.
+        words = sum(is_word(cell) for row in rows[-3:] for cell in row[:20])
+        clean = not words or not any(mark in "".join(rows[-1]) for mark in "\t;|")
+        return width > 1, count / max(len(rows), 1), clean, width
+
+    fits = {separator: fit(separator) for separator in SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best][0]:
+        return best
+    if any(splits := [s for s in SEPARATORS if lines and s in lines[0]]):
+        return splits[0]
+    spaced, share, *_ = fit(" ")
+    return " " if spaced and share > 0.9 else ","
+
+
+def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record]:
+    """Every record after the first `skip` lines, blank ones included."""
+    csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
+    with opened(path) as file:
+        text = io.TextIOWrapper(file, dialect.encoding, "surrogateescape", newline="")  # type: ignore[type-var]
+        lines = _checked_lines(path, text, dialect, skip)
+        reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True, strict=True)
+        line = skip + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = skip + reader.line_num + 1
+        except csv.Error as error:
+            raise FairMLError(
+                f"{path}, line {line}: a quotation mark opens a cell and does not close it "
+                f'({error}). Inside a quoted cell, write the mark twice ("").'
+            ) from error
+        except UnicodeError as error:
+            raise _not_text(path) from error
+
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_SPACE_AFTER_QUOTE = re.compile(r'(?<!")"((?:"")*) +(?=[,;|\t\r\n]|$)')
+
+
+def _checked_lines(path: Path, text: Iterable[str], dialect: Dialect, skip: int) -> Iterator[str]:
+    for number, line in enumerate(islice(text, skip, None), skip + 1):
+        if not line.isascii() and _UNDECODED.search(line):
+            raise FairMLError(
+                f"{path}, line {number} is not {dialect.encoding} text. Save the file as UTF-8, "
+                'or give its encoding, as in source "…"(encoding = "cp1252").'
+            )
+        if '" ' in line:
+            line = _SPACE_AFTER_QUOTE.sub(r'"\1', line)
+        yield line.removeprefix("\ufeff")
