@@ -28,7 +28,9 @@ def chains(
     projection: Chain = [("NullspaceProjection", {})]
     if task != "binary":
         return [reweighing, projection, projection + reweighing]
-    constraints = sorted({_CONSTRAINTS[name] for name in requirement_metrics if name in _CONSTRAINTS})
+    constraints = sorted(
+        {_CONSTRAINTS[name] for name in requirement_metrics if name in _CONSTRAINTS}
+    )
     reductions: list[Chain] = [
         [("ExponentiatedGradient", {"constraint": constraint})]
         for constraint in constraints or ["demographic_parity"]
