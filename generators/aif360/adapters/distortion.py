@@ -1,0 +1,145 @@
+"""A model's `costs` and `limits` as the distortion function that OptimPreproc asks for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fairml.errors import FairMLError
+from fairml.runtime.rows import Array, Rows
+from fairml.sources import fold
+
+LABEL = "label"
+# The linear programme has twice the square of this many unknowns.
+MOST_COMBINATIONS = 400
+UNCODED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column that may change. Its values are coded by their row in `encodings`."""
+
+    name: str
+    positions: Array
+    encodings: Array
+
+    def codes(self, rows: Rows) -> Array:
+        """The code of each row's value, or UNCODED for one that train lacks."""
+        block = rows.features[:, self.positions]
+        codes = np.full(len(rows), UNCODED)
+        for code, encoding in enumerate(self.encodings):
+            codes[(block == encoding).all(axis=1)] = code
+        return codes
+
+
+@dataclass(frozen=True, eq=False)
+class Distortion:
+    columns: list[Column]
+    # For each column by its position, and for LABEL: the cost from one code to another.
+    costs: Mapping[str, Array]
+    combine: Callable[[list[float]], float]
+    levels: list[float]
+    chances: list[float]
+
+    @classmethod
+    def of(
+        cls,
+        train: Rows,
+        rules: Sequence[Any],
+        promotion_cost: float,
+        demotion_cost: float,
+        combine: str,
+        limits: Sequence[Any],
+    ) -> Self:
+        columns = [_column(train, rule) for rule in rules]
+        if len({column.name for column in columns}) < len(columns):
+            raise _mistake("costs lists a column twice.")
+        combinations = 2 * np.prod([len(column.encodings) for column in columns], dtype=float)
+        if combinations > MOST_COMBINATIONS:
+            raise _mistake(
+                f"the label and the columns in costs have {combinations:,.0f} combinations of "
+                f"values, and the limit is {MOST_COMBINATIONS}. List fewer, or bin them."
+            )
+        if not all(_is_costs(limit) and len(limit) == 2 and limit[1] <= 1 for limit in limits):
+            raise _mistake("each of limits is [cost, chance], with a chance from 0 to 1.")
+        costs = {
+            f"x{index}": _cost_matrix(train, column, rule)
+            for index, (column, rule) in enumerate(zip(columns, rules, strict=True))
+        }
+        costs[LABEL] = np.array([[0, promotion_cost], [demotion_cost, 0]])
+        levels, chances = ([limit[index] for limit in limits] for index in (0, 1))
+        return cls(columns, costs, max if combine == "max" else sum, levels, chances)
+
+    def __call__(self, old: Mapping[str, float], new: Mapping[str, float]) -> float:
+        return self.combine(
+            [cost[int(old[key]), int(new[key])] for key, cost in self.costs.items()]
+        )
+
+
+def _column(train: Rows, rule: Any) -> Column:
+    if not _is_rule(rule):
+        raise _mistake(
+            f"{rule!r} in costs is neither [column, cost] nor [column, [values], up, down]."
+        )
+    sources = [feature.source for feature in train.columns]
+    positions = np.flatnonzero([fold(source) == fold(rule[0]) for source in sources])
+    if not len(positions):
+        known = ", ".join(dict.fromkeys(sources))
+        raise _mistake(f"{rule[0]!r} in costs is no feature. The features are: {known}.")
+    encodings = np.unique(train.features[:, positions], axis=0)
+    return Column(sources[positions[0]], positions, encodings)
+
+
+def _cost_matrix(train: Rows, column: Column, rule: Sequence[Any]) -> Array:
+    if len(rule) == 2:
+        return rule[1] * (1 - np.eye(len(column.encodings)))
+    rank = _ranks(train, column, rule[1])
+    steps = rank - rank[:, np.newaxis]
+    return _price(steps.clip(min=0), rule[2]) + _price((-steps).clip(min=0), rule[-1])
+
+
+def _price(steps: Array, cost: float | list[float]) -> Array:
+    if isinstance(cost, list):
+        return np.array([0, *cost])[steps.clip(max=len(cost))]
+    return steps * cost
+
+
+def _ranks(train: Rows, column: Column, order: Sequence[Any]) -> Array:
+    """The place of each code in the model's order of values."""
+    places = {_spelling(value): place for place, value in enumerate(order)}
+    codes, values = column.codes(train), train.table[column.name]
+    ranks = []
+    for code in range(len(column.encodings)):
+        value = next(iter(values[codes == code].dropna()), None)
+        if value is None:
+            raise _mistake(f"{column.name} has missing values, so give it one cost for any change.")
+        if _spelling(value) not in places:
+            found = ", ".join(map(_spelling, pd.unique(values.dropna())))
+            raise _mistake(f"the order for {column.name} must list all of its values: {found}.")
+        ranks.append(places[_spelling(value)])
+    return np.array(ranks)
+
+
+def _spelling(value: Any) -> str:
+    return fold(value) if isinstance(value, str) else f"{float(value):.15g}"
+
+
+def _is_rule(rule: Any) -> bool:
+    match rule:
+        case [str(), cost]:
+            return _is_costs([cost])
+        case [str(), [*order], *moves] if 1 <= len(moves) <= 2:
+            priced = all(_is_costs([move]) or _is_costs(move) for move in moves)
+            return priced and all(isinstance(value, str | int | float) for value in order)
+    return False
+
+
+def _is_costs(values: Any) -> bool:
+    numbers = isinstance(values, list) and all(isinstance(value, int | float) for value in values)
+    return numbers and len(values) > 0 and min(values) >= 0
+
+
+def _mistake(sentence: str) -> FairMLError:
+    return FairMLError(f"OptimizedPreprocessing: {sentence}")
