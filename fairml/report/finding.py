@@ -1,0 +1,250 @@
+"""The finding with which a study's report opens, in plain sentences."""
+
+from fairml.report import gap_sentences as gaps
+from fairml.report import requirement_sentences, words
+from fairml.report.blocks import Finding, Tag
+from fairml.report.view import Study, Variant
+
+# Beyond this many, the tables tell the story better than sentences.
+_MOST_TOLD = 4
+
+
+def finding(study: Study) -> Finding:
+    if not study.ran:
+        return Finding(Tag("No results", "bad"), "No variant ran.", {"Cautions": cautions(study)})
+    if study.is_audit:
+        points = _audit(study)
+    elif study.trains:
+        points = _experiment(study)
+    else:
+        points = _repair(study)
+    points["Cautions"] = cautions(study)
+    return Finding(_status(study), _headline(study), {k: v for k, v in points.items() if v})
+
+
+def _inconclusive(study: Study) -> bool:
+    """Whether other data could plausibly turn the outcome."""
+    checks = [check for _, check in requirement_sentences.judged(study)]
+    failed = [check for check in checks if not check["met"]]
+    if failed:
+        return all(check["verdict"] == "inconclusive" for check in failed)
+    passed = bool(study.record["passed"])
+    return passed and any(check["verdict"] == "inconclusive" for check in checks)
+
+
+def _status(study: Study) -> Tag:
+    passed = study.record["passed"]
+    if passed is None:
+        return Tag("No requirement set")
+    noun = "Requirement" if len(study.record["requirements"]) == 1 else "Requirements"
+    doubt = ", but inconclusive" * _inconclusive(study)
+    if passed:
+        return Tag(f"{noun} met{doubt}", "unsure" if doubt else "good")
+    return Tag(f"{noun} not met{doubt}", "bad")
+
+
+def _headline(study: Study) -> str:
+    passed = study.record["passed"]
+    noun = "the requirement" + "s" * (len(study.record["requirements"]) > 1)
+    if study.trains:
+        return _experiment_headline(study, noun)
+    if passed is not None and len(study.ran) > 1:
+        meeting = sum(variant.times("passed") for variant in study.ran)
+        verb = "meets" if meeting == 1 else "meet"
+        return f"{meeting or 'None'} of the {len(study.ran)} predictions {verb} {noun}."
+    subject = "labels" if study.judges_labels else "decisions"
+    if passed is None:
+        return f"How the {subject} differ by {words.listing(study.protect)}."
+    failing = [
+        words.quoted(check["group"])
+        for _, check in requirement_sentences.judged(study)
+        if not check["met"] and check["group"] is not None
+    ]
+    whom = f" for {words.listing(list(dict.fromkeys(failing)), 4)}" if failing else ""
+    return f"The {subject} {'meet' if passed else 'do not meet'} {noun}{whom}."
+
+
+def _experiment_headline(study: Study, noun: str) -> str:
+    passed, chosen = study.record["passed"], study.selected
+    if chosen is None:
+        if study.record["requirements"]:
+            return f"No variant was selected: none qualifies under {noun}."
+        if study.record.get("select"):
+            return "No variant was selected: none qualifies."
+        subject = "one variant" if len(study.ran) == 1 else f"{len(study.ran)} variants"
+        return f"How outcomes differ by {words.listing(study.protect)} under {subject}."
+    name = _plain_name(chosen)
+    if study.rounds > 1:
+        times = f"{name} was selected in {chosen.times('selected')} of {study.rounds} rounds."
+        if passed is None:
+            return times
+        return f"{times} {'Every round meets' if passed else 'Not every round meets'} {noun}."
+    if passed is None:
+        return f"{name} was selected."
+    if passed:
+        return f"{name} was selected, and meets {noun} on the {study.split} rows."
+    return f"{name} was selected on the validation rows, but misses {noun} on the test rows."
+
+
+def _plain_name(variant: Variant) -> str:
+    classifier = (variant.record["classifier"] or "").partition("(")[0]
+    if not variant.record["mitigation"]:
+        return f"{classifier} without mitigation"
+    if classifier in ("", variant.family):
+        return variant.family
+    return f"{classifier} with {variant.family}"
+
+
+def _gaps(study: Study, variant: Variant, attributes: list[str]) -> list[str]:
+    return [" ".join(told) for name in attributes if (told := gaps.gap(study, variant, name))]
+
+
+def _audit(study: Study) -> dict[str, list[str]]:
+    points: dict[str, list[str]] = {"The gap": [], "Performance": []}
+    points |= {"Requirements": requirement_sentences.requirements(study), "Other attributes": []}
+    for variant in study.ran[:_MOST_TOLD]:
+        whose = f"{variant.label}: " if len(study.ran) > 1 else ""
+        told = {
+            "The gap": _gaps(study, variant, study.protect) + gaps.reversals(study, variant),
+            "Performance": gaps.cost(study, None, variant),
+            "Other attributes": _gaps(study, variant, study.side_effects),
+        }
+        for topic, sentences in told.items():
+            points[topic] += [whose + sentence for sentence in sentences]
+    if len(study.ran) > _MOST_TOLD:
+        points["The gap"].append(f"The tables show all {len(study.ran)} predictions.")
+    return points
+
+
+def _repair(study: Study) -> dict[str, list[str]]:
+    """An experiment without a classifier: the training labels before and after each repair."""
+    original = (study.baselines or study.ran)[0]
+    repairs = [variant for variant in study.ran if variant.record["mitigation"]]
+    after, others = [], _gaps(study, original, study.side_effects)
+    for variant in repairs[:_MOST_TOLD]:
+        before = study.baseline(variant) or original
+        after += [f"{variant.label}: {s}" for s in _changes(study, before, variant, study.protect)]
+        changed = _changes(study, before, variant, study.side_effects)
+        others += [f"{variant.label}: {sentence}" for sentence in changed]
+    if len(repairs) > _MOST_TOLD:
+        after.append(f"The tables show all {len(repairs)} repairs.")
+    if repairs:
+        after.append("These are the repaired training labels. No model was trained on them.")
+    return {
+        "The gap": _gaps(study, original, study.protect) + gaps.reversals(study, original),
+        "After repair": after,
+        "Other attributes": others,
+    }
+
+
+def _changes(study: Study, before: Variant, after: Variant, attributes: list[str]) -> list[str]:
+    return [told for name in attributes if (told := gaps.change(study, before, after, name))]
+
+
+def _experiment(study: Study) -> dict[str, list[str]]:
+    [variant] = study.focus
+    before = study.baseline(variant)
+    start = before or variant
+    opening = _gaps(study, start, study.protect) + gaps.reversals(study, start)
+    if opening and start is not study.selected:
+        opening[0] = f"These figures are for {start.label}. {opening[0]}"
+    topic = "The gap" if start.record["mitigation"] or len(study.ran) == 1 else "Without mitigation"
+    points = {topic: opening, "Selected" if study.selected else "Selection": _selection(study)}
+    if before:
+        points["Effect"] = _changes(study, before, variant, study.protect)
+    points["Cost" if before else "Performance"] = gaps.cost(study, before, variant)
+    points["Requirements"] = requirement_sentences.requirements(study) or _why_not(study, variant)
+    points["Other attributes"] = (
+        _changes(study, before, variant, study.side_effects)
+        if before
+        else _gaps(study, variant, study.side_effects)
+    )
+    points["Other data"] = _drift(study, variant)
+    return points
+
+
+def _selection(study: Study) -> list[str]:
+    [variant] = study.focus
+    select = study.record.get("select")
+    if study.selected is None:
+        said = "No variant qualified." if select else "The model asks for no selection."
+        if len(study.ran) == 1:
+            return [said] if select else []
+        why = "the first variant"
+        if variant is study.smallest_gap:
+            why = f"the unflagged variant with the smallest gap on {words.split(study.split)}"
+        return [f"{said} What follows is for {variant.label}, {why}."]
+    assert select is not None
+    metric = words.metric(select["metric"])
+    best = f"has the {'highest' if select['direction'] == 'max' else 'lowest'} {metric}"
+    if select["direction"] == "closest":
+        best = f"is closest to the best {metric} and the best {words.metric(select['gap'])}"
+    if study.rounds > 1:
+        times = variant.times("selected")
+        return [
+            f"{variant.label}, in {times} of {study.rounds} rounds. Each round selects the "
+            f"qualifying variant that {best} on its own validation rows."
+        ]
+    rivals = sum(one.times("qualifies") for one in study.ran)
+    among = f"{rivals} of {len(study.ran)} variants qualify there"
+    if rivals == 1:
+        return [f"{variant.label}. It is the only variant that qualifies on the validation rows."]
+    return [f"{variant.label}. It {best} on the validation rows; {among}."]
+
+
+def _why_not(study: Study, variant: Variant) -> list[str]:
+    """Why a variant that was not selected falls short on the rows that select."""
+    repeat = study.shown_round(variant)
+    checks = variant.records("requirements", split="validation", repeat=repeat)
+    if not checks:
+        return []
+    if all(check["met"] for check in checks):
+        return ["It meets them on the validation rows, but is ruled out: see the cautions."]
+    where = "On the validation rows" + f" of round {repeat + 1}" * (study.rounds > 1)
+    told = " ".join(requirement_sentences.outcome(study, checks))
+    return [f"{where}, which decide whether it qualifies: {told}"]
+
+
+def _drift(study: Study, variant: Variant) -> list[str]:
+    sentences = []
+    for split in [name for name in study.splits if name.startswith("test on ")][:_MOST_TOLD]:
+        values = [
+            f"{words.metric(metric)}{f' by {attribute}' * bool(attribute)} is "
+            f"{gaps.amount(estimate, study.rounds)}, against "
+            f"{words.number(variant.value(metric, attribute, study.split))} on test"
+            for metric, attribute in study.key_measures
+            if (estimate := variant.estimate(metric, attribute, split))
+        ]
+        if values:
+            missed = any(not c["met"] for c in variant.records("requirements", split=split))
+            ending = " A requirement is not met there." * missed
+            sentences.append(f"On {words.split(split)}, {'; '.join(values)}.{ending}")
+    return sentences
+
+
+def cautions(study: Study) -> list[str]:
+    sentences = [words.capital(warning) for warning in study.record.get("warnings") or ()]
+    for variant in study.focus:
+        name = variant.label if len(study.ran) > 1 else "The result"
+        sentences += [f"{name} is flagged: {message}" for message in variant.flags.values()]
+        if study.trains and variant.times("needs_group"):
+            sentences.append(
+                "This variant needs each person's protected attribute at decision time, which "
+                "the law forbids in some uses."
+            )
+        if study.trains and variant.times("randomised"):
+            sentences.append("Its decisions are partly random: like cases can end differently.")
+        undefined = [
+            words.metric(metric) + f" by {attribute}" * bool(attribute)
+            for (metric, attribute, split), estimate in variant.estimates.items()
+            if split == study.split and estimate.value is None
+        ]
+        if undefined:
+            whose = f" for {variant.label}" * (len(study.focus) > 1)
+            sentences.append(f"Undefined on these rows{whose}: {words.listing(undefined)}.")
+    for status, said in (("failed", "failed"), ("unsupported", "did not run on this backend")):
+        named = [v.label for v in study.variants if any(r["status"] == status for r in v.rounds)]
+        if named:
+            sentences.append(f"{words.count(len(named), 'variant')} {said}: ")
+            sentences[-1] += f"{words.listing(named, 3)}."
+    return sentences

@@ -1,0 +1,206 @@
+"""Sentences on how large a gap is, for whom, and how sure."""
+
+from operator import itemgetter
+
+from fairml.report import words
+from fairml.report.blocks import uncertainty
+from fairml.report.view import UNKNOWN_GROUP, Estimate, Record, Study, Variant, describe, shortfall
+
+SIGNIFICANCE = 0.05
+# The column of the group table that lies behind a gap, by a part of the gap's name.
+_BEHIND = {
+    "opportunity": "recall",
+    "odds": "recall",
+    "false_negative": "recall",
+    "accuracy": "accuracy",
+    "error_rate": "accuracy",
+    "squared_error": "mean_squared_error",
+}
+_FALLBACKS = ("selection_rate", "mean_prediction", "accuracy", "mean_label")
+
+
+def amount(estimate: Estimate, rounds: int = 1) -> str:
+    """A value with what is known of its uncertainty."""
+    if estimate.value is None:
+        return f"undefined ({estimate.reason.rstrip('.')})" if estimate.reason else "undefined"
+    value, around = words.number(estimate.value, estimate.range or ()), uncertainty(estimate)
+    if estimate.rounds is not None:
+        some = f"the {estimate.rounds} of {rounds} rounds that gave a value"
+        over = some if estimate.rounds < rounds else f"{rounds} rounds"
+        spread = " and standard deviation" if around else ""
+        return f"{value} {around}".strip() + f" (mean{spread} over {over})"
+    notes = [f"95% interval {around}"] * bool(around) + ["in-sample"] * estimate.in_sample
+    return f"{value} ({'; '.join(notes)})" if notes else value
+
+
+def gap(study: Study, variant: Variant, attribute: str) -> list[str]:
+    """Who gets what under one grouping, the size of the gap, and how it stands to its range."""
+    metric = study.gap(attribute)
+    estimate = variant.estimate(metric, attribute, study.split) if metric else None
+    groups = compared_groups(study, variant, attribute)
+    sentences = _rates(study, variant, attribute, groups, metric or "")
+    if metric and estimate:
+        others = sum(group["side"] == "unprivileged" for group in groups)
+        pooled = f", with the {others} unprivileged groups pooled,"
+        subject = words.heading(metric) + ("" if sentences else f" by {attribute}")
+        subject += pooled if others > 1 and describe(metric).needs_sides else ""
+        standing = _standing(study, metric, attribute, estimate)
+        sentences.append(f"{subject} is {amount(estimate, study.rounds)}{standing}.")
+    return sentences
+
+
+def compared_groups(study: Study, variant: Variant, attribute: str) -> list[Record]:
+    return [
+        group
+        for group in study.shown(variant, "groups", attribute=attribute)
+        if group["group"] != UNKNOWN_GROUP and not group.get("ignored")
+    ]
+
+
+def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> str:
+    band = study.band(metric, attribute)
+    if not band or estimate.value is None:
+        return ""
+    kind, (low, high) = band
+    inside = (low is None or estimate.value >= low) and (high is None or estimate.value <= high)
+    # The verdict settles a value that lies on a bound, where it is against the same range.
+    judged = estimate.range == (low, high)
+    if judged and estimate.verdict in ("within", "outside"):
+        inside = estimate.verdict == "within"
+    place = f", {'within' if inside else 'outside'} the {kind} range of {words.span((low, high))}"
+    if judged and estimate.verdict == "inconclusive":
+        return f"{place}; the interval crosses a bound, so this is inconclusive"
+    return place
+
+
+def _rates(
+    study: Study, variant: Variant, attribute: str, groups: list[Record], metric: str
+) -> list[str]:
+    behind = [column for part, column in _BEHIND.items() if part in metric]
+    column = next(
+        (name for name in (*behind, *_FALLBACKS) if any(g.get(name) is not None for g in groups)),
+        None,
+    )
+    known = [group for group in groups if column and group.get(column) is not None]
+    if not column or len(known) < 2:
+        return []
+    first, second = _contrast(known, column, two_sided=bool(metric) and _has_sides(metric))
+    opening = f"By {attribute}"
+    if study.rounds > 1:
+        opening += f", in round {first['repeat'] + 1}"
+    one, other = _named(first), _named(second)
+    if column in ("selection_rate", "recall"):
+        a, b = words.percent(first[column]), words.percent(second[column])
+        outcome = "have the favourable label"
+        if variant.record["kind"] != "labels":
+            outcome = "get the favourable decision"
+        among = " among those whose true outcome is favourable," * (column == "recall")
+        sentences = [f"{opening},{among} {a} of {one} {outcome}, against {b} of {other}."]
+    else:
+        a, b = words.number(first[column]), words.number(second[column])
+        sentences = [f"{opening}, {words.metric(column)} is {a} for {one} and {b} for {other}."]
+    if column == "selection_rate" and first[column] != second[column]:
+        sentences += _chance(first, second)
+    return sentences
+
+
+def _has_sides(metric: str) -> bool:
+    return describe(metric).needs_sides
+
+
+def _contrast(groups: list[Record], column: str, two_sided: bool) -> tuple[Record, Record]:
+    """The two groups that lie furthest apart, one from each side if the gap has sides."""
+    ordered = sorted(groups, key=itemgetter(column))
+    privileged = [group for group in ordered if group["side"] == "privileged"]
+    others = [group for group in ordered if group["side"] == "unprivileged"]
+    if not (two_sided and privileged and others):
+        return ordered[0], ordered[-1]
+    pairs = [(others[0], privileged[-1]), (others[-1], privileged[0])]
+    # For an error the higher value is the harm. Harm to the unprivileged side is told first.
+    if column.endswith("error"):
+        return pairs[1] if pairs[1][0][column] > pairs[1][1][column] else pairs[0]
+    return pairs[0] if pairs[0][0][column] < pairs[0][1][column] else pairs[1]
+
+
+def _named(group: Record) -> str:
+    small = f" (only {words.count(group['rows'], 'row')})" if group.get("small") else ""
+    return words.quoted(group["group"]) + small
+
+
+def _chance(first: Record, second: Record) -> list[str]:
+    """A group's p-value is against the highest group, so it speaks of a pair that includes it."""
+    lower, higher = sorted((first, second), key=itemgetter("selection_rate"))
+    p = lower.get("p_value")
+    if not higher.get("highest") or p is None or p < SIGNIFICANCE:
+        return []
+    return [f"Chance alone could explain this difference (p = {words.p_value(p)})."]
+
+
+def change(study: Study, before: Variant, after: Variant, attribute: str) -> str | None:
+    """What a mitigation did to a grouping's gap."""
+    metric = study.gap(attribute)
+    old = before.estimate(metric, attribute, study.split) if metric else None
+    new = after.estimate(metric, attribute, study.split) if metric else None
+    if not (metric and old and new):
+        return None
+    subject = f"{words.heading(metric)} by {attribute}"
+    ending = amount(new, study.rounds) + _standing(study, metric, attribute, new)
+    if old.value is None or new.value is None:
+        return f"{subject} was {words.number(old.value)} and is now {ending}."
+    if words.number(old.value) == words.number(new.value):
+        return f"{subject} stays at {ending}."
+    closer = shortfall(metric, new.value) < shortfall(metric, old.value)
+    ideal = describe(metric).ideal or 0
+    flipped = (old.value - ideal) * (new.value - ideal) < 0 and abs(new.value - ideal) >= 0.0005
+    trend = ("narrows" if closer else "widens") + " and changes direction" * flipped
+    return (
+        f"The gap by {attribute} {trend}: {words.metric(metric)} goes from "
+        f"{words.number(old.value)} to {ending}."
+    )
+
+
+def cost(study: Study, before: Variant | None, after: Variant) -> list[str]:
+    """Performance, and what a mitigation took from it."""
+    sentences = []
+    for metric in study.performances:
+        new = after.estimate(metric, None, study.split)
+        old = before.value(metric, None, study.split) if before else None
+        if new is None:
+            continue
+        name = words.heading(metric)
+        if old is None or new.value is None:
+            sentences.append(f"{name} is {amount(new, study.rounds)}.")
+        elif words.number(old) == words.number(new.value):
+            sentences.append(f"{name} stays at {amount(new, study.rounds)}.")
+        else:
+            size = abs(new.value - old)
+            share = describe(metric).bounds == (0, 1)
+            points = f"{size * 100:.1f}" if size >= 0.0005 else "less than 0.1"
+            by = f"{points} percentage points" if share else words.number(size)
+            sentences.append(
+                f"{name} {'rises' if new.value > old else 'falls'} by {by}, "
+                f"from {words.number(old)} to {amount(new, study.rounds)}."
+            )
+    return sentences
+
+
+def reversals(study: Study, variant: Variant) -> list[str]:
+    """Where the strata tell the opposite story to the whole."""
+    strata: dict[tuple[str, str], dict[str, bool]] = {}
+    for record in study.shown(variant, "strata"):
+        found = strata.setdefault((record["attribute"], record["within"]), {})
+        found[record["stratum"]] = found.get(record["stratum"], False) or bool(record["reversed"])
+    sentences = []
+    for (attribute, within), found in strata.items():
+        turned = [words.quoted(stratum) for stratum, opposite in found.items() if opposite]
+        if len(turned) == len(found):
+            sentences.append(
+                f"The gap by {attribute} reverses within every value of {within}: the side that "
+                f"is behind overall is ahead in each of them (Simpson's paradox)."
+            )
+        elif turned:
+            sentences.append(
+                f"The gap by {attribute} reverses where {within} is {words.listing(turned)}: "
+                f"the side that is behind overall is ahead there."
+            )
+    return sentences

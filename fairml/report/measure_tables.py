@@ -1,0 +1,253 @@
+"""Tables about one variant: its metrics, requirements, groups, strata and calibration."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from fairml import catalog
+from fairml.report import gap_sentences, requirement_sentences, words
+from fairml.report.blocks import (
+    Cell,
+    Column,
+    Row,
+    Scale,
+    Strip,
+    Table,
+    Tag,
+    estimate_cell,
+    verdict_tags,
+)
+from fairml.report.variant_tables import scale_for, uncertainty_note
+from fairml.report.view import UNKNOWN_GROUP, Estimate, Record, Study, Variant, describe
+
+_RATE_SCALE = Scale(0, 1)
+_GROUP_MEANS = ("mean_prediction", "mean_label")
+
+
+def grouped(records: Iterable[Record], *fields: str) -> dict[tuple[Any, ...], list[Record]]:
+    found = defaultdict(list)
+    for record in records:
+        found[tuple(record[field] for field in fields)].append(record)
+    return found
+
+
+def measures(study: Study, variant: Variant, attributes: Iterable[str | None]) -> Table:
+    """A variant's metrics for some groupings, beside its baseline's where it has one."""
+    before = study.baseline(variant)
+    wanted = set(attributes)
+    rows = []
+    for measure in study.measured:
+        new = variant.estimate(*measure, study.split)
+        if measure[1] not in wanted or new is None:
+            continue
+        old = before.estimate(*measure, study.split) if before else None
+        band = study.band(*measure)
+        scale = scale_for(study, measure, [old, new])
+        drawn = new.value is not None and describe(measure[0]).ideal is not None
+        cells = [
+            Cell(words.heading(measure[0]), f"by {measure[1]}" if measure[1] else ""),
+            estimate_cell(old, study.rounds),
+            estimate_cell(new, study.rounds),
+            Cell(strip=Strip(scale, new, old)) if drawn else Cell(),
+            Cell(note=f"{band[0]}: {words.span(band[1])}", tags=verdict_tags(new))
+            if band
+            else Cell(),
+        ]
+        rows.append(Row(cells))
+    columns = [
+        Column("Metric", "name"),
+        Column("Before", note="○ no mitigation"),
+        Column("After", note="● mitigated") if before else Column("Value"),
+        Column("Against the ideal", "strip", "dashed; the range is shaded"),
+        Column("Range", "text"),
+    ]
+    note = f"Measured on {words.split(study.split)}. {uncertainty_note(study)}"
+    return Table("", columns, rows, note).without_empty_columns()
+
+
+def requirements(study: Study, variant: Variant) -> Table:
+    checks = study.shown(variant, "requirements")
+    rows = []
+    for requirement in study.record["requirements"]:
+        own = [check for check in checks if check["requirement"] == requirement["text"]]
+        estimates = [requirement_sentences.estimate_of(requirement, check) for check in own]
+        bounds = (requirement["low"], requirement["high"])
+        scale = Scale.around(estimates, bounds, describe(requirement["metric"]).ideal)
+        pools = {check["attribute"] for check in own if check["group"] is not None}
+        for check, estimate in zip(own, estimates, strict=True):
+            who = "All groups" if check["attribute"] else "Everyone"
+            if check["attribute"] in pools:
+                who = "Unprivileged side, pooled" if check["group"] is None else check["group"]
+            tags = [Tag("met", "good") if check["met"] else Tag("not met", "bad")]
+            tags += [Tag("inconclusive", "unsure")] * (check["verdict"] == "inconclusive")
+            cells = [
+                Cell(who, f"by {check['attribute']}" if check["attribute"] else ""),
+                Cell(words.capital(requirement_sentences.wording(requirement))),
+                estimate_cell(estimate),
+                Cell(strip=Strip(scale, estimate)),
+                Cell(tags=tags),
+            ]
+            rows.append(Row(cells))
+    columns = [
+        Column("For", "name"),
+        Column("Requirement", "text"),
+        Column("Value"),
+        Column("Required range", "strip", "shaded"),
+        Column("Outcome", "text"),
+    ]
+    return Table("", columns, rows, f"{where(study, variant)} Small figures are 95% intervals.")
+
+
+def where(study: Study, variant: Variant) -> str:
+    round_ = f" of round {study.shown_round(variant) + 1}" * (study.rounds > 1)
+    return f"Measured on {words.split(study.split)}{round_}."
+
+
+def _group_cell(group: Record) -> Cell:
+    tags = [Tag(group["side"])] if group.get("side") else []
+    tags += [Tag("small group", "unsure")] * bool(group.get("small"))
+    outside = group.get("ignored") or group["group"] == UNKNOWN_GROUP
+    return Cell(group["group"], tags=tags + [Tag("in no ratio or gap")] * bool(outside))
+
+
+def _estimate(group: Record, field: str) -> Estimate:
+    return Estimate(group.get(field), group.get(f"{field}_low"), group.get(f"{field}_high"))
+
+
+def _rate_cell(rate: Estimate) -> Cell:
+    if rate.value is None:
+        return Cell()
+    known = rate.low is not None and rate.high is not None
+    interval = f"{words.percent(rate.low)} to {words.percent(rate.high)}" if known else ""
+    return Cell(words.percent(rate.value), interval)
+
+
+def _impact_cell(group: Record) -> Cell:
+    if group.get("selection_rate") is None:
+        return Cell()
+    if group.get("ignored") or group["group"] == UNKNOWN_GROUP:
+        return Cell("–")
+    ratio = replace(_estimate(group, "impact_ratio"), reason=group.get("reason"), range=(0.8, None))
+    if group.get("highest") and ratio.value is not None:
+        return Cell(words.number(ratio.value), "highest rate")
+    return estimate_cell(ratio)
+
+
+def groups(study: Study, variant: Variant, attribute: str) -> Table:
+    """Counts, rates and impact ratios. A task without a favourable outcome shows performance."""
+    records = study.shown(variant, "groups", attribute=attribute)
+    if all(group.get("selection_rate") is None for group in records):
+        return group_performance(study, variant, attribute)
+    base = study.baseline(variant)
+    earlier = study.shown(base, "groups", attribute=attribute) if base else []
+    before = {group["group"]: _estimate(group, "selection_rate") for group in earlier}
+    rows = []
+    for group in records:
+        rate, old = _estimate(group, "selection_rate"), before.get(group["group"])
+        favourable = group.get("favorable")
+        cells = [
+            _group_cell(group),
+            Cell(f"{group['rows']:,}", words.percent(group["share"])),
+            Cell() if favourable is None else Cell(f"{favourable:,.0f}"),
+            _rate_cell(old) if old else Cell(),
+            _rate_cell(rate),
+            Cell(strip=Strip(_RATE_SCALE, rate, old, bar=True)),
+            _impact_cell(group),
+            Cell(words.p_value(group.get("p_value"))),
+        ]
+        rows.append(Row(cells))
+    columns = [
+        Column("Group", "name"),
+        Column("Rows"),
+        Column("Favourable"),
+        Column("Rate before", note="outlined bar"),
+        Column("Rate after", note="filled bar") if before else Column("Selection rate"),
+        Column("0% to 100%", "strip"),
+        Column("Impact ratio"),
+        Column("p-value"),
+    ]
+    return Table(f"By {attribute}", columns, rows).without_empty_columns()
+
+
+def group_performance(study: Study, variant: Variant, attribute: str) -> Table:
+    records = study.shown(variant, "groups", attribute=attribute)
+    base = study.baseline(variant)
+    before = (
+        {g["group"]: g for g in study.shown(base, "groups", attribute=attribute)} if base else {}
+    )
+    names = [
+        name
+        for name in dict.fromkeys(name for group in records for name in group)
+        if (name in catalog.METRICS or name in _GROUP_MEANS)
+        and name != "selection_rate"
+        and any(group.get(name) is not None for group in records)
+    ]
+    rows = []
+    for group in records:
+        old = before.get(group["group"])
+        cells = [
+            Cell(words.number(group.get(n)), f"was {words.number(old.get(n))}" if old else "")
+            for n in names
+        ]
+        rows.append(Row([_group_cell(group), Cell(f"{group['rows']:,}"), *cells]))
+    columns = [Column("Group", "name"), Column("Rows"), *(Column(words.heading(n)) for n in names)]
+    return Table(f"By {attribute}", columns, rows)
+
+
+def strata(study: Study, variant: Variant) -> list[Table]:
+    tables = []
+    for (attribute, within), records in grouped(
+        study.shown(variant, "strata"), "attribute", "within"
+    ).items():
+        whole = gap_sentences.compared_groups(study, variant, attribute)
+        rows = []
+        for stratum, group in [
+            *(("All rows", g) for g in whole),
+            *((r["stratum"], r) for r in records),
+        ]:
+            rate = _estimate(group, "selection_rate")
+            cells = [
+                Cell(str(stratum), tags=[Tag("reversed", "unsure")] * bool(group.get("reversed"))),
+                Cell(group["group"], group.get("side") or ""),
+                Cell(f"{group['rows']:,}"),
+                Cell(words.percent(rate.value)),
+                Cell(strip=Strip(_RATE_SCALE, rate, bar=True)),
+            ]
+            rows.append(Row(cells))
+        columns = [
+            Column(within, "name"),
+            Column("Group", "text"),
+            Column("Rows"),
+            Column("Selection rate"),
+            Column("0% to 100%", "strip"),
+        ]
+        tables.append(Table(f"By {attribute}, within {within}", columns, rows))
+    return tables
+
+
+def calibration(study: Study, variant: Variant, attribute: str) -> Table:
+    records = study.shown(variant, "calibration", attribute=attribute)
+    rows = []
+    for record in records:
+        score, rate = record["mean_score"], record["base_rate"]
+        comparable = score is not None and 0 <= score <= 1
+        strip = Strip(_RATE_SCALE, Estimate(rate), Estimate(score) if comparable else None, True)
+        cells = [
+            Cell(record["group"]),
+            Cell(str(record["band"])),
+            Cell(f"{record['rows']:,}"),
+            Cell(words.number(score)),
+            Cell(words.percent(rate)),
+            Cell(strip=strip),
+        ]
+        rows.append(Row(cells))
+    columns = [
+        Column("Group", "name"),
+        Column("Score band"),
+        Column("Rows"),
+        Column("Mean score", note="outlined bar"),
+        Column("Truly favourable", note="filled bar"),
+        Column("0% to 100%", "strip"),
+    ]
+    return Table(f"By {attribute}", columns, rows)

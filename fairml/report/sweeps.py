@@ -1,0 +1,103 @@
+"""Swept parameters as lines of variants, and how the lines rank at each value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairml.report import words
+from fairml.report.blocks import Cell, Column, Row, Table
+from fairml.report.variant_tables import Measure
+from fairml.report.view import Study, Variant, shortfall
+
+
+@dataclass(frozen=True)
+class Line:
+    """The variants that differ only in one parameter, by its value as text."""
+
+    series: str
+    # The values of the other swept parameters.
+    rest: str
+    variants: dict[str, Variant]
+
+    @property
+    def name(self) -> str:
+        return f"{self.series}, {self.rest}" if self.rest else self.series
+
+
+@dataclass(frozen=True)
+class Sweep:
+    parameter: str
+    # Each value as text, and its place on an axis.
+    places: dict[str, float]
+    numeric: bool
+    lines: list[Line]
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether several mitigations run through all the same values."""
+        families = {v.family for line in self.lines for v in line.variants.values()}
+        series = {line.series for line in self.lines}
+        return len(families) > 1 and len(series) > 1 and self._complete
+
+    @property
+    def _complete(self) -> bool:
+        return sum(len(line.variants) == len(self.places) for line in self.lines) > 1
+
+
+def _spelled(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return words.exact(value) if isinstance(value, int | float) else str(value)
+
+
+def sweeps(study: Study) -> list[Sweep]:
+    lines: dict[str, dict[tuple[str, str], Line]] = {}
+    values: dict[str, dict[str, Any]] = {}
+    for variant in study.ran:
+        swept = variant.record.get("sweep") or {}
+        for parameter, value in swept.items():
+            others = [f"{name} = {_spelled(v)}" for name, v in swept.items() if name != parameter]
+            key = (variant.record["series"], ", ".join(others))
+            line = lines.setdefault(parameter, {}).setdefault(key, Line(*key, {}))
+            line.variants[_spelled(value)] = variant
+            values.setdefault(parameter, {})[_spelled(value)] = value
+    found = []
+    for parameter, seen in values.items():
+        numeric = all(type(value) in (int, float) for value in seen.values())
+        places = {text: float(index) for index, text in enumerate(seen)}
+        if numeric:
+            places = dict(sorted(seen.items(), key=lambda pair: pair[1]))
+        if len(places) > 1:
+            found.append(Sweep(parameter, places, numeric, list(lines[parameter].values())))
+    return found
+
+
+def ranks(study: Study, sweep: Sweep, measure: Measure) -> dict[str, dict[int, int]]:
+    """At each value, the rank of each line by its index. 1 is best, and ties share a rank."""
+    ranked = {}
+    for text in sweep.places:
+        costs = {
+            index: round(shortfall(measure[0], value), 12)
+            for index, line in enumerate(sweep.lines)
+            if text in line.variants
+            and "trivial" not in line.variants[text].flags
+            and (value := line.variants[text].value(*measure, study.split)) is not None
+        }
+        ordered = sorted(costs.values())
+        ranked[text] = {index: ordered.index(cost) + 1 for index, cost in costs.items()}
+    return ranked
+
+
+def leaders(study: Study, sweep: Sweep, measures: list[Measure]) -> Table:
+    """The best line at each value, by each measure."""
+    rankings = [ranks(study, sweep, measure) for measure in measures]
+    rows = []
+    for text in sweep.places:
+        cells = [Cell(text)]
+        for measure, ranking in zip(measures, rankings, strict=True):
+            best = [sweep.lines[index] for index, rank in ranking[text].items() if rank == 1]
+            value = best[0].variants[text].value(*measure, study.split) if best else None
+            cells.append(Cell(words.listing([line.name for line in best], 3), words.number(value)))
+        rows.append(Row(cells))
+    columns = [Column(sweep.parameter, "name")]
+    columns += [Column(f"Best {words.metric(metric)}", "text") for metric, _ in measures]
+    return Table("", columns, rows, "Ranks can turn on differences that are within sampling noise.")

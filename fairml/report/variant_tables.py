@@ -1,0 +1,210 @@
+"""Tables with one row per variant, per round or per dataset."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fairml.report import requirement_sentences, words
+from fairml.report.blocks import Cell, Column, Row, Scale, Strip, Table, Tag, estimate_cell
+from fairml.report.view import Estimate, Study, Variant, describe
+
+Measure = tuple[str, str | None]
+# A table of more variants than this shows the notable ones, and folds the rest away.
+MOST_ROWS = 24
+
+
+def uncertainty_note(study: Study) -> str:
+    if study.rounds > 1:
+        return f"Means over {study.rounds} rounds, ± one standard deviation."
+    return "Small figures are 95% intervals."
+
+
+def notable(study: Study) -> list[Variant]:
+    """All variants if they are few; else those selected, the unmitigated, and the Pareto front."""
+    if len(study.ran) <= MOST_ROWS:
+        return study.ran
+    chosen = [*study.focus, *study.choices.values()]
+    chosen += filter(None, map(study.baseline, study.focus))
+    kept = dict.fromkeys([*chosen, *study.baselines[:4]])
+    rest = sorted(study.front - kept.keys(), key=lambda v: (study.points[v], v.number))
+    rest = rest or [variant for variant in study.ran if variant not in kept]
+    room = max(MOST_ROWS // 2 - len(kept), 4)
+    step = max((len(rest) - 1) / (room - 1), 1)
+    kept |= dict.fromkeys(rest[round(index * step)] for index in range(min(room, len(rest))))
+    return sorted(kept, key=lambda variant: variant.number)
+
+
+def measure_column(metric: str, attribute: str | None) -> Column:
+    return Column(words.heading(metric), note=f"by {attribute}" if attribute else "")
+
+
+def scale_for(study: Study, measure: Measure, estimates: Sequence[Estimate | None]) -> Scale:
+    band = study.band(*measure)
+    return Scale.around(estimates, band[1] if band else None, describe(measure[0]).ideal)
+
+
+def strip_column(study: Study, measure: Measure) -> Column:
+    band = study.band(*measure)
+    if band is None:
+        return Column("Against the ideal", "strip", "dashed line")
+    return Column(f"{words.capital(band[0])} range", "strip", f"{words.span(band[1])}, shaded")
+
+
+def name_cell(study: Study, variant: Variant, tags: Sequence[Tag] = ()) -> Cell:
+    """The mitigation, over the classifier where the study has several."""
+    record = variant.record
+    base = study.baseline(variant)
+    if not study.trains or (record["mitigation"] and not base):
+        return Cell(variant.label, tags=tags)
+    name = record["mitigation"] or "No mitigation"
+    if record.get("backend"):
+        name += f" on {record['backend']}"
+    return Cell(name, (base or variant).label if len(study.baselines) > 1 else "", tags)
+
+
+def tags(study: Study, variant: Variant) -> list[Tag]:
+    found = []
+    many = study.rounds > 1
+    if study.trains and (times := variant.times("selected")):
+        found.append(
+            Tag(f"selected in {times} of {study.rounds}" if many else "selected", "chosen")
+        )
+    if any(record.get("passed") is not None for record in variant.rounds):
+        times = variant.times("passed")
+        text = f"met in {times} of {study.rounds}" if many else "met" if times else "not met"
+        found.append(Tag(text, "good" if times == study.rounds else "bad"))
+    return found + flag_tags(variant)
+
+
+def flag_tags(variant: Variant) -> list[Tag]:
+    return [Tag(code.replace("_", " ").replace("-", " "), "unsure") for code in variant.flags]
+
+
+def _traits(study: Study, variant: Variant) -> list[Tag]:
+    if not study.trains:
+        return []
+    traits = {
+        "Pareto front": variant in study.front and len(study.points) > 1,
+        "needs the group": variant.times("needs_group"),
+        "randomised": variant.times("randomised"),
+    }
+    return [Tag(text) for text, present in traits.items() if present]
+
+
+def overview(study: Study, variants: Sequence[Variant]) -> Table:
+    """The key measures of each variant, with the leading gap drawn against its range."""
+    measures = study.key_measures
+    drawn = next((measure for measure in measures if measure[1]), None)
+    columns = [Column("Prediction" if study.is_audit else "Variant", "name")]
+    for measure in measures:
+        columns.append(measure_column(*measure))
+        columns += [strip_column(study, measure)] * (measure == drawn)
+    if drawn:
+        scale = scale_for(study, drawn, [v.estimate(*drawn, study.split) for v in variants])
+    rows = []
+    for variant in variants:
+        cells = [name_cell(study, variant)]
+        for measure in measures:
+            estimate = variant.estimate(*measure, study.split)
+            cells.append(estimate_cell(estimate, study.rounds))
+            if measure == drawn:
+                cells.append(Cell(strip=Strip(scale, estimate)))
+        cells.append(Cell(tags=[*tags(study, variant), *_traits(study, variant)] or ()))
+        rows.append(Row(cells, variant is study.selected, variant.number))
+    note = f"{scope(study, variants)} {uncertainty_note(study)}"
+    if study.record["requirements"]:
+        note += " “Met” is about the requirements on these rows."
+    return Table("", [*columns, Column("Notes", "text")], rows, note).without_empty_columns()
+
+
+def scope(study: Study, variants: Sequence[Variant]) -> str:
+    """Which rows and which variants a table is about."""
+    said = f"Measured on {words.split(study.split)}"
+    if study.trains and len(study.baselines) == 1:
+        said += f", starting from {study.baselines[0].label}"
+    if len(variants) < len(study.ran):
+        said += f"; {len(variants)} of {len(study.ran)} variants are shown"
+    return f"{said}."
+
+
+def all_measures(study: Study, variants: Sequence[Variant], split: str) -> Table:
+    """Every value of every variant on one split, without intervals."""
+    measures = list(
+        dict.fromkeys(key[:2] for v in variants for key in v.estimates if key[2] == split)
+    )
+    rows = []
+    for variant in variants:
+        marks = flag_tags(variant)
+        if split == "validation" and variant.times("qualifies"):
+            marks.append(Tag("qualifies", "good"))
+        cells = [
+            estimate_cell(variant.estimate(*measure, split), study.rounds, brief=True)
+            for measure in measures
+        ]
+        labels = variant.record["kind"] == "labels"
+        name = Cell(variant.label, tags=marks) if labels else name_cell(study, variant, marks)
+        rows.append(Row([name, *cells], variant is study.selected, variant.number or None))
+    note = f"Means over {study.rounds} rounds. " * (study.rounds > 1)
+    if any(e.in_sample for v in variants for key, e in v.estimates.items() if key[2] == split):
+        note += "“In-sample” values come from rows that the variant was tuned on, and flatter it."
+    columns = [Column("Variant", "name"), *(measure_column(*measure) for measure in measures)]
+    return Table("", columns, rows, note.strip())
+
+
+def troubles(study: Study) -> Table:
+    """Each failure, unsupported method and flag, with the variants that it concerns."""
+    found: dict[tuple[Tag, str], dict[str, None]] = defaultdict(dict)
+    for variant in [*study.variants, *study.labels]:
+        for record in variant.rounds:
+            if record["status"] != "ok":
+                tag = Tag(record["status"], "bad" if record["status"] == "failed" else "unsure")
+                found[tag, record.get("reason") or ""][variant.label] = None
+        for tag, message in zip(flag_tags(variant), variant.flags.values(), strict=True):
+            found[tag, message][variant.label] = None
+    rows = [
+        Row([Cell(words.listing(list(labels), 4), tags=[tag]), Cell(message)])
+        for (tag, message), labels in sorted(found.items(), key=lambda x: x[0][0].tone != "bad")
+    ]
+    return Table("", [Column("Variants", "name"), Column("What happened", "text")], rows)
+
+
+def rounds(study: Study) -> Table:
+    """What each round selected, and how that variant did on the round's own test rows."""
+    failed = {
+        check["repeat"] for _, check in requirement_sentences.judged(study) if not check["met"]
+    }
+    rows = []
+    for repeat in range(study.rounds):
+        variant = study.choices.get(repeat)
+        records = variant.records("measures", split=study.split, repeat=repeat) if variant else []
+        values = {(r["metric"], r["attribute"]): Estimate.of(r) for r in records}
+        met = variant is not None and repeat not in failed
+        outcome = [Tag("met", "good") if met else Tag("not met", "bad")]
+        cells = [
+            Cell(f"Round {repeat + 1}"),
+            Cell(variant.label if variant else "No variant qualified"),
+            *(estimate_cell(values.get(measure)) for measure in study.key_measures),
+            Cell(tags=outcome) if study.record["requirements"] else Cell(),
+        ]
+        rows.append(Row(cells))
+    columns = [Column("Round", "name"), Column("Selected", "text")]
+    columns += [measure_column(*measure) for measure in study.key_measures]
+    columns.append(Column("Requirements", "text"))
+    note = "Each round has its own split and its own selection. Small figures are 95% intervals."
+    return Table("", columns, rows, note).without_empty_columns()
+
+
+def drift(study: Study, variant: Variant) -> Table:
+    """One fitted variant on the test rows and on each further dataset."""
+    further = [split for split in study.splits if split.startswith("test on ")]
+    splits = [study.split, *further] if further else []
+    columns = [Column("Data", "name")]
+    rows = [[Cell(words.capital(words.split(split)))] for split in splits]
+    for measure in study.key_measures:
+        estimates = [variant.estimate(*measure, split) for split in splits]
+        scale = scale_for(study, measure, estimates)
+        columns += [measure_column(*measure), *[strip_column(study, measure)] * bool(measure[1])]
+        for cells, estimate in zip(rows, estimates, strict=True):
+            cells.append(estimate_cell(estimate, study.rounds, judged=True))
+            cells += [Cell(strip=Strip(scale, estimate))] * bool(measure[1])
+    note = f"{variant.label}, as it was fitted. {uncertainty_note(study)}"
+    return Table("", columns, [Row(cells) for cells in rows], note)

@@ -1,0 +1,350 @@
+"""The flat results, indexed by study and variant. Everything else in the report reads this."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from fairml import catalog
+from fairml.report.words import Range
+
+Record = Mapping[str, Any]
+Results = Mapping[str, Any]
+
+UNKNOWN_GROUP = "(unknown)"
+VARIANT_TABLES = (
+    "measures",
+    "groups",
+    "requirements",
+    "strata",
+    "calibration",
+    "curves",
+    "summaries",
+    "details",
+)
+
+
+def describe(metric: str) -> catalog.Metric:
+    return catalog.METRICS[metric.partition("(")[0]]
+
+
+def shortfall(metric: str, value: float) -> float:
+    """How far a value is from the ideal, for ordering. A ratio of 2 is as far as one of 1/2."""
+    entry = describe(metric)
+    if entry.per_grouping and entry.ideal == 1 and value > 1:
+        return 1 - 1 / value
+    return -value if entry.ideal is None else abs(value - entry.ideal)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval, or a mean over rounds and one standard deviation each way."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    verdict: str | None = None
+    range: Range | None = None
+    in_sample: bool = False
+    spread: float | None = None
+    # Set for a mean: the rounds in which the value was defined.
+    rounds: int | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> "Estimate":
+        bounds = record.get("range")
+        return cls(
+            record["value"],
+            record["low"],
+            record["high"],
+            record.get("reason"),
+            record.get("verdict"),
+            (bounds[0], bounds[1]) if bounds else None,
+            bool(record.get("in_sample")),
+        )
+
+
+@dataclass(eq=False)
+class Variant:
+    label: str
+    # Its record in `variants` for each round.
+    rounds: list[Record] = field(default_factory=list)
+    tables: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
+    # Its place in the tables and plots, from 1.
+    number: int = 0
+
+    @property
+    def record(self) -> Record:
+        return self.rounds[0]
+
+    @property
+    def ran(self) -> bool:
+        return any(record["status"] == "ok" for record in self.rounds)
+
+    @property
+    def family(self) -> str:
+        """The names in its chain of mitigations, without their arguments."""
+        steps = (self.record["mitigation"] or "No mitigation").split(" then ")
+        return " then ".join(step.partition("(")[0] for step in steps)
+
+    @cached_property
+    def flags(self) -> dict[str, str]:
+        return {
+            flag["code"]: flag["message"]
+            for record in reversed(self.rounds)
+            for flag in record.get("flags") or ()
+        }
+
+    def times(self, mark: str) -> int:
+        """The number of rounds in which a field of its record is true."""
+        return sum(bool(record.get(mark)) for record in self.rounds)
+
+    def records(self, table: str, **wanted: object) -> list[Record]:
+        return [
+            record
+            for record in self.tables[table]
+            if all(record.get(key) == value for key, value in wanted.items())
+        ]
+
+    def estimate(self, metric: str, attribute: str | None, split: str) -> Estimate | None:
+        return self.estimates.get((metric, attribute, split))
+
+    def value(self, metric: str, attribute: str | None, split: str) -> float | None:
+        estimate = self.estimate(metric, attribute, split)
+        return estimate.value if estimate else None
+
+    @cached_property
+    def estimates(self) -> dict[tuple[str, str | None, str], Estimate]:
+        found = {_key(record): Estimate.of(record) for record in reversed(self.tables["measures"])}
+        found = dict(reversed(found.items()))
+        if len(self.rounds) > 1:
+            for summary in self.tables["summaries"]:
+                found[_key(summary)] = _averaged(found[_key(summary)], summary)
+        return found
+
+
+def _key(record: Record) -> tuple[str, str | None, str]:
+    return record["metric"], record["attribute"], record["split"]
+
+
+def _averaged(first: Estimate, summary: Record) -> Estimate:
+    mean, spread = summary["mean"], summary["spread"]
+    known = mean is not None and spread is not None
+    return replace(
+        first,
+        value=mean,
+        low=mean - spread if known else None,
+        high=mean + spread if known else None,
+        reason=first.reason if mean is None else None,
+        verdict=None,
+        spread=spread,
+        rounds=summary["rounds"],
+    )
+
+
+class Study:
+    def __init__(self, record: Record, variants: Iterable[Variant], proxies: list[Record]):
+        self.record = record
+        self.name: str = record["study"]
+        self.protect: list[str] = list(record["protect"])
+        self.rounds: int = record.get("rounds") or 1
+        self.proxies = proxies
+        self.by_label = {variant.label: variant for variant in variants}
+        everything = list(self.by_label.values())
+        deciders = [variant for variant in everything if variant.record["kind"] != "labels"]
+        # What the study is about: decisions where there are any, and else the labels.
+        self.variants = deciders or everything
+        self.labels = [v for v in everything if deciders and v.record["kind"] == "labels"]
+        self.judges_labels = not deciders
+        self.trains = bool(deciders) and not self.is_audit
+        self.ran = [variant for variant in self.variants if variant.ran]
+        for number, variant in enumerate(self.variants, start=1):
+            variant.number = number
+
+    @property
+    def is_audit(self) -> bool:
+        return self.record["kind"] == "audit"
+
+    @cached_property
+    def splits(self) -> list[str]:
+        return list(dict.fromkeys(key[2] for variant in self.ran for key in variant.estimates))
+
+    @cached_property
+    def split(self) -> str:
+        """The rows on which the study is judged."""
+        preferred = ("all", "test", "validation", "train")
+        return next((name for name in preferred if name in self.splits), "test")
+
+    @cached_property
+    def measured(self) -> list[tuple[str, str | None]]:
+        """Each metric with its grouping: overall ones, the judged groupings, then side effects."""
+        found = dict.fromkeys(
+            key[:2] for variant in self.ran for key in variant.estimates if key[2] == self.split
+        )
+        order = [None, *self.protect]
+        order += dict.fromkeys(attribute for _, attribute in found if attribute not in order)
+        return sorted(found, key=lambda pair: order.index(pair[1]))
+
+    @cached_property
+    def side_effects(self) -> list[str]:
+        return [name for name in self.record.get("side_effects") or () if name not in self.protect]
+
+    @cached_property
+    def _by_interest(self) -> list[str]:
+        select = self.record.get("select") or {}
+        named = [requirement["metric"] for requirement in self.record["requirements"]]
+        return [*filter(None, [*named, select.get("gap"), select.get("metric")])]
+
+    def gap(self, attribute: str | None = None) -> str | None:
+        """The metric that leads the story about a grouping: the model's own, where it names one."""
+        attribute = attribute or next(iter(self.protect), "")
+        available = [
+            metric
+            for metric, grouping in self.measured
+            if grouping == attribute and describe(metric).per_grouping
+        ]
+        return next((name for name in self._by_interest + available if name in available), None)
+
+    @cached_property
+    def performances(self) -> list[str]:
+        """The metric that selects, where it is one of performance, and plain accuracy."""
+        available = [
+            metric
+            for metric, attribute in self.measured
+            if attribute is None
+            and describe(metric).family == "performance"
+            and describe(metric).ideal is not None
+        ]
+        wanted = [(self.record.get("select") or {}).get("metric"), "accuracy"]
+        return [name for name in dict.fromkeys(wanted) if name in available] or available[:1]
+
+    @cached_property
+    def key_measures(self) -> list[tuple[str, str | None]]:
+        """Performance, each grouping's gap, and whatever else the model requires or selects by."""
+        keys: list[tuple[str, str | None]] = [(name, None) for name in self.performances]
+        keys += [(gap, name) for name in self.protect if (gap := self.gap(name))]
+        keys += [
+            (metric, attribute)
+            for metric, attribute in self.measured
+            if metric in self._by_interest and attribute in (None, *self.protect)
+        ]
+        return list(dict.fromkeys(keys)) or self.measured[:3]
+
+    @cached_property
+    def choices(self) -> dict[int, Variant]:
+        """The selected variant of each round that has one."""
+        pairs = [(r["repeat"], v) for v in self.variants for r in v.rounds if r.get("selected")]
+        return dict(sorted(pairs, key=lambda pair: pair[0])) if self.trains else {}
+
+    @cached_property
+    def selected(self) -> Variant | None:
+        """The variant that most rounds selected."""
+        ranked = Counter(self.choices.values()).most_common(1)
+        return ranked[0][0] if ranked else None
+
+    def baseline(self, variant: Variant) -> Variant | None:
+        """The same classifier without mitigation, if that is another variant and it ran."""
+        found = self.by_label.get(variant.record.get("baseline") or "")
+        return found if found and found is not variant and found.ran else None
+
+    @cached_property
+    def baselines(self) -> list[Variant]:
+        return [variant for variant in self.ran if not variant.record["mitigation"]]
+
+    @cached_property
+    def smallest_gap(self) -> Variant | None:
+        """The unflagged variant that comes nearest to even on the leading gap."""
+        gap = self.gap()
+        distances = {
+            variant: shortfall(gap, value)
+            for variant in self.ran
+            if gap
+            and not variant.flags
+            and (value := variant.value(gap, self.protect[0], self.split)) is not None
+        }
+        return min(distances, key=distances.__getitem__, default=None)
+
+    @cached_property
+    def focus(self) -> list[Variant]:
+        """The variants that get tables of their own: all of an audit's, and else the chosen one."""
+        if self.is_audit or not self.ran:
+            return self.ran
+        return [self.selected or self.smallest_gap or self.ran[0]]
+
+    def shown_round(self, variant: Variant) -> int:
+        """The round whose groups are shown: the first that selected it, or in which it ran."""
+        ran = [record for record in variant.rounds if record["status"] == "ok"]
+        return next((record for record in ran if record.get("selected")), ran[0])["repeat"]
+
+    def shown(self, variant: Variant, table: str, **wanted: object) -> list[Record]:
+        """A variant's records on the judged rows. Its baseline shows the same round."""
+        lead = next((one for one in self.focus if self.baseline(one) is variant), variant)
+        return variant.records(table, split=self.split, repeat=self.shown_round(lead), **wanted)
+
+    def required_range(self, metric: str, attribute: str | None) -> Range | None:
+        """What all the requirements on a metric leave of the number line."""
+        required = [one for one in self.record["requirements"] if one["metric"] == metric]
+        if not required or attribute not in (None, *self.protect):
+            return None
+        lows, highs = (
+            [one[end] for one in required if one[end] is not None] for end in ("low", "high")
+        )
+        return max(lows, default=None), min(highs, default=None)
+
+    def band(self, metric: str, attribute: str | None) -> tuple[str, Range] | None:
+        """The range to hold a value against, and whether it is "required" or "customary"."""
+        if required := self.required_range(metric, attribute):
+            return "required", required
+        customary = describe(metric).customary
+        return ("customary", customary) if customary else None
+
+    @cached_property
+    def points(self) -> dict[Variant, tuple[float, float]]:
+        """Each variant's gap and performance, where it has both."""
+        gap = self.gap()
+        if not (gap and self.performances and self.trains):
+            return {}
+        return {
+            variant: (x, y)
+            for variant in self.ran
+            if (x := variant.value(gap, self.protect[0], self.split)) is not None
+            and (y := variant.value(self.performances[0], None, self.split)) is not None
+        }
+
+    @cached_property
+    def front(self) -> set[Variant]:
+        """The Pareto front: no other variant is at least as good on both counts and better on one.
+
+        Variants that give nearly everyone the same decision take no part.
+        """
+        costs = {
+            variant: (shortfall(self.gap() or "", x), shortfall(self.performances[0], y))
+            for variant, (x, y) in self.points.items()
+            if "trivial" not in variant.flags
+        }
+        best: list[tuple[float, float]] = []
+        for cost in sorted(costs.values()):
+            if not best or cost[1] < best[-1][1]:
+                best.append(cost)
+        unbeaten = set(best)
+        return {variant for variant, cost in costs.items() if cost in unbeaten}
+
+
+def studies(results: Results) -> list[Study]:
+    variants: dict[str, dict[str, Variant]] = defaultdict(dict)
+    for record in results["variants"]:
+        label = record["variant"]
+        variants[record["study"]].setdefault(label, Variant(label)).rounds.append(record)
+    for table in VARIANT_TABLES:
+        for record in results.get(table, ()):
+            variants[record["study"]][record["variant"]].tables[table].append(record)
+    return [
+        Study(
+            record,
+            variants[record["study"]].values(),
+            [proxy for proxy in results.get("proxies", ()) if proxy["study"] == record["study"]],
+        )
+        for record in results["studies"]
+    ]
