@@ -1,0 +1,149 @@
+"""Lays a model out in one style. Only white space and the letter case of keywords change."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from fairml.errors import FairMLError
+from fairml.language.constants import read_keyword
+from fairml.language.model import Model
+from fairml.language.parser import parse
+from fairml.language.rendering import render_all
+from fairml.language.roles import Piece, pieces
+from fairml.language.spans import Document
+
+WIDTH = 100
+INDENT = "  "
+
+
+def format_document(document: Document) -> str:
+    """The formatted text, with the line ending of the first line. A syntax error is raised."""
+    model, diagnostics = parse(document)
+    if diagnostics or model is None:
+        error = FairMLError(render_all(diagnostics))
+        error.rendered = True
+        raise error
+    before = pieces(document.text, model)
+    ending = "\r\n" if document.lines[0].endswith("\r") else "\n"
+    text = "".join(line + "\n" for line in _Layout(model, before).lines())
+    text = text.replace("\r\n", "\n").replace("\n", ending)
+    again, diagnostics = parse(Document(document.path, text))
+    if diagnostics or _meaning(pieces(text, again)) != _meaning(before):
+        raise FairMLError(f"{document.path} is left as it is: formatted, it would read otherwise.")
+    return text
+
+
+def _meaning(found: list[Piece]) -> list[tuple[str, str]]:
+    return [(piece.role, _spelt(piece)) for piece in found]
+
+
+def _spelt(piece: Piece) -> str:
+    if piece.role == "comment":
+        return "\n".join(line.rstrip() for line in piece.text.split("\n"))
+    return read_keyword(piece.text) if piece.role in ("keyword", "constant") else piece.text
+
+
+def _space(left: Piece, right: Piece) -> str:
+    if "comment" in (left.role, right.role):
+        return " "
+    if left.role == "sign":
+        # Joined, the two would become one signed number.
+        return " " if right.role == "number" else ""
+    if right.text == "(":
+        return "" if left.role in ("call", "function", "path") or left.text in "([" else " "
+    joined = left.text in ("(", "[", "..") or right.text in (")", "]", ",", "%", "..")
+    return "" if joined else " "
+
+
+@dataclass
+class _Line:
+    blank_above: bool
+    # Each piece with the indentation that it has if it starts a line.
+    parts: list[tuple[Piece, int]] = field(default_factory=list)
+
+    def wrapped(self) -> list[str]:
+        """The line, broken after commas where it is too long."""
+        first, level = self.parts[0]
+        runs = [(level, "", _spelt(first))]
+        for (left, _), (piece, level) in pairwise(self.parts):
+            if left.text == "," and piece.role != "comment" and piece.text not in (")", "]"):
+                runs.append((level, "", _spelt(piece)))
+            else:
+                level, remark, code = runs[-1]
+                addition = _space(left, piece) + _spelt(piece)
+                is_remark = piece.text.startswith("//") and piece.role == "comment"
+                runs[-1] = (level, addition, code) if is_remark else (level, "", code + addition)
+        lines: list[str] = []
+        for level, remark, code in runs:
+            if lines and len(f"{lines[-1]} {code}") <= WIDTH:
+                lines[-1] += f" {code}{remark}"
+            else:
+                lines.append(INDENT * level + code + remark)
+        return [""] * self.blank_above + lines
+
+
+class _Layout:
+    """One declaration or clause to a line. Inside a clause, the writer's line breaks stay."""
+
+    def __init__(self, model: Model, found: list[Piece]) -> None:
+        self.text = model.span.document.text
+        self.pieces = found
+        blocks = [*model.datasets, *model.studies]
+        self.blocks = {block.span.start for block in blocks}
+        self.declarations = self.blocks | {node.span.start for node in model.imports}
+        self.clauses = {clause.span.start for block in blocks for clause in block.clauses}
+        self.starts = self.declarations | self.clauses
+
+    def lines(self) -> list[str]:
+        lines: list[_Line] = []
+        previous = code = None
+        depth, in_block, separated = 0, False, False
+        for piece, following in zip(self.pieces, self._next_code(), strict=True):
+            depth -= piece.text in (")", "]")
+            if previous is None or self._breaks(previous, piece, in_block):
+                at_top = following is None or following.start in self.declarations
+                parts_blocks = bool(
+                    at_top
+                    and code
+                    and not separated
+                    and (code.text == "}" or (following and following.start in self.blocks))
+                )
+                lines.append(_Line(parts_blocks or self._keeps_blank(previous, piece, following)))
+                separated = True
+            lines[-1].parts.append((piece, self._level(piece, following, depth, in_block)))
+            depth += piece.text in ("(", "[")
+            if piece.role != "comment":
+                code, separated = piece, False
+                in_block = piece.text == "{" or (in_block and piece.text != "}")
+            previous = piece
+        return [text for line in lines for text in line.wrapped()]
+
+    def _next_code(self) -> list[Piece | None]:
+        """For each piece, itself; for a comment, the piece that it stands in front of."""
+        following: list[Piece | None] = [None]
+        for piece in reversed(self.pieces):
+            following.append(following[-1] if piece.role == "comment" else piece)
+        return following[:0:-1]
+
+    def _newlines(self, left: Piece, right: Piece) -> int:
+        return self.text.count("\n", left.end, right.start)
+
+    def _breaks(self, left: Piece, right: Piece, in_block: bool) -> bool:
+        if right.start in self.starts or right.text == "}":
+            return True
+        may_break = in_block or "comment" in (left.role, right.role)
+        return may_break and self._newlines(left, right) > 0
+
+    def _between_clauses(self, following: Piece | None) -> bool:
+        return following is None or following.start in self.starts or following.text == "}"
+
+    def _keeps_blank(self, left: Piece | None, right: Piece, following: Piece | None) -> bool:
+        if left is None or left.text == "{" or right.text == "}":
+            return False
+        return self._between_clauses(following) and self._newlines(left, right) > 1
+
+    def _level(self, piece: Piece, following: Piece | None, depth: int, in_block: bool) -> int:
+        if piece.text in ("{", "}"):
+            return 0
+        if self._between_clauses(following):
+            return int(in_block)
+        return in_block + (depth if piece.text in (")", "]") else max(depth, 1))

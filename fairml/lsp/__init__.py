@@ -1,0 +1,1 @@
+"""The language server: the checker, the catalog and the heads of data files, for editors."""
