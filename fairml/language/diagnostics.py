@@ -1,8 +1,14 @@
 """What the checker has to say about a model, as data."""
 
+from collections.abc import Callable, Collection
+from functools import partialmethod
 from typing import Any, Literal, NamedTuple
 
+from fairml.language.expressions import Name
 from fairml.language.spans import Span
+from fairml.language.wording import listed, nearest, quoted
+
+MOST_SUGGESTIONS = 100
 
 
 class Replacement(NamedTuple):
@@ -45,3 +51,58 @@ def _place(span: Span) -> dict[str, Any]:
         "end_line": end_line,
         "end_column": end_column,
     }
+
+
+class Findings:
+    """The diagnostics of one check. The same finding at the same place is kept once."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Span, str, str], Diagnostic] = {}
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        self._found.setdefault((diagnostic.span, diagnostic.code, diagnostic.message), diagnostic)
+
+    def error(
+        self,
+        code: str,
+        span: Span,
+        message: str,
+        fix: str,
+        *,
+        edit: str | Replacement | None = None,
+        see: tuple[Span, str] | None = None,
+        severity: Literal["error", "warning"] = "error",
+    ) -> None:
+        """An `edit` that is text replaces the span."""
+        replacement = Replacement(span, edit) if isinstance(edit, str) else edit
+        self.add(Diagnostic(code, message, span, fix, replacement, (see,) if see else (), severity))
+
+    warning = partialmethod(error, severity="warning")
+
+    def unknown(
+        self,
+        code: str,
+        name: Name,
+        message: str,
+        known: Collection[str],
+        otherwise: str = "",
+        spell: Callable[[str], str] = str,
+    ) -> None:
+        """Report a name that is not among the known ones, with the nearest of those."""
+        # Searching is slow, and nobody reads that far.
+        meant = nearest(name.text, known) if len(self._found) < MOST_SUGGESTIONS else None
+        if meant is None:
+            self.error(code, name.span, message, otherwise or f"Use {listed(known, 'or')}.")
+        else:
+            self.error(
+                code, name.span, message, f"Did you mean {quoted(meant)}?", edit=spell(meant)
+            )
+
+    def repeated(self, span: Span, first: Span, message: str, fix: str = "Remove one.") -> None:
+        self.error("duplicate", span, message, fix, see=(first, "the first is here"))
+
+    def in_order(self) -> tuple[Diagnostic, ...]:
+        def place(diagnostic: Diagnostic) -> tuple[str, int]:
+            return str(diagnostic.span.document.path), diagnostic.span.start
+
+        return tuple(sorted(self._found.values(), key=place))

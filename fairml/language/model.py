@@ -153,6 +153,8 @@ class Block(Node):
     name: Name
     # `forbid protected at decision` is a plain Clause.
     clauses: tuple[Clause, ...]
+    # False when a clause was left out for a syntax error, or a base could not be found.
+    complete: bool
 
     def all(self, kind: type[_ClauseT], *keywords: str) -> list[_ClauseT]:
         """The clauses of one class, or only those with one of the keywords."""

@@ -1,8 +1,4 @@
-"""What a model asks for, for any backend: imports resolved and defaults filled.
-
-Method, metric, parameter and option names have their catalog spelling. Within a dataset and its
-studies a column has one spelling, which matches the file's header after `sources.fold`.
-"""
+"""The pieces of a plan."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairml.catalog.schema import Stage, Task
-from fairml.language.diagnostics import Diagnostic
+from fairml.language import Diagnostic
 from fairml.language.expressions import Expression, Scalar
 from fairml.language.model import Operator
 

@@ -1,0 +1,243 @@
+"""What follows from a study and its dataset. The validators and the plan both read it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
+
+from fairml.catalog import ESTIMATORS, METRICS, MITIGATIONS, Estimator, Metric, Mitigation, auto
+from fairml.catalog.schema import Task
+from fairml.language.expressions import columns_in
+from fairml.language.model import (
+    Call,
+    Calls,
+    Clause,
+    Dataset,
+    Derive,
+    Label,
+    Prediction,
+    Protect,
+    Protected,
+    Require,
+    Source,
+    Split,
+    Study,
+)
+from fairml.language.values import entry_for
+from fairml.sources import fold
+
+DEFAULT_SPLIT = (("train", 60), ("validation", 20), ("test", 20))
+
+_TWO_SIDED = (
+    "statistical_parity_difference",
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "average_odds_difference",
+    "mean_prediction_difference",
+    "mean_squared_error_difference",
+)
+_ALL_GROUPS = (
+    "demographic_parity_difference",
+    "demographic_parity_ratio",
+    "equal_opportunity_gap",
+    "equalized_odds_difference",
+)
+_PERFORMANCE = (
+    "accuracy",
+    "balanced_accuracy",
+    "macro_f1",
+    "mean_squared_error",
+    "mean_absolute_error",
+    "r2",
+)
+
+Grouping = tuple[Protected, ...]
+
+
+def derives_of(dataset: Dataset) -> dict[str, Derive]:
+    return {fold(derive.column.text): derive for derive in dataset.all(Derive)}
+
+
+def derives_in_order(dataset: Dataset) -> list[Derive]:
+    """Each after those that it reads. Raises `graphlib.CycleError`."""
+    derives = derives_of(dataset)
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(derives, ()))
+    for name, derive in derives.items():
+        read = (fold(column.text) for column in columns_in(derive.expression))
+        sorter.add(name, *(column for column in read if column in derives))
+    return [derives[name] for name in sorter.static_order()]
+
+
+def split_parts(split: Split | None) -> list[str]:
+    if split is None:
+        return [part for part, _ in DEFAULT_SPLIT]
+    if split.folds:
+        return ["train", *["validation"] * split.with_validation, "test"]
+    return [part.text for stage in split.stages for part, _ in stage]
+
+
+def parts_of(dataset: Dataset) -> set[str]:
+    sources = dataset.all(Source)
+    assigned = {source.part.text for source in sources if source.part}
+    if sources and all(source.part for source in sources):
+        return assigned
+    return assigned.union(split_parts(dataset.first(Split)))
+
+
+def has_sides(grouping: Grouping) -> bool:
+    return all(attribute.privileged for attribute in grouping)
+
+
+def is_auto(call: Call) -> bool:
+    return call.name.text.lower() == "auto"
+
+
+def estimator_for(call: Call) -> Estimator | None:
+    """The catalog's entry, also where the model gives that class by its path."""
+    by_path = (entry for entry in ESTIMATORS.values() if entry.path == call.name.text)
+    return entry_for(call, ESTIMATORS) or next(by_path, None)
+
+
+def ignored_weights(
+    weighted: bool, steps: Sequence[Mitigation], classifier: Estimator | None
+) -> Iterator[tuple[int | None, int]]:
+    """Each giver and taker of weights that go unused, as positions in the steps.
+
+    The dataset gives at None, and the classifier takes after the last step.
+    """
+    giver = None
+    for position, step in enumerate(steps):
+        # A post-processor learns from validation rows, which keep the dataset's own weights.
+        reaching = None if step.stage == "post" else giver
+        if not step.takes_weights and (weighted or reaching is not None):
+            yield reaching, position
+        if step.emits_weights:
+            giver = position
+    is_fitted = all(step.stage != "own" for step in steps)
+    if (
+        classifier
+        and is_fitted
+        and not classifier.takes_weights
+        and (weighted or giver is not None)
+    ):
+        yield giver, len(steps)
+
+
+@dataclass(frozen=True)
+class Facts:
+    study: Study
+    dataset: Dataset
+
+    @cached_property
+    def label(self) -> Label | None:
+        return self.dataset.first(Label)
+
+    @property
+    def task(self) -> Task:
+        return self.label.task if self.label else "binary"
+
+    @cached_property
+    def protected(self) -> dict[str, Protected]:
+        return {fold(clause.column.text): clause for clause in self.dataset.all(Protected)}
+
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        """Those of `protect` that name protected columns only, or else each attribute."""
+        clauses = self.study.all(Protect)
+        if not clauses:
+            return [(attribute,) for attribute in self.protected.values()]
+        named = ([fold(n.text) for n in names] for clause in clauses for names in clause.groupings)
+        return [
+            tuple(self.protected[name] for name in names)
+            for names in named
+            if all(name in self.protected for name in names)
+        ]
+
+    @cached_property
+    def measured_groupings(self) -> list[Grouping]:
+        """With the attributes that are measured as side effects."""
+        return [*self.groupings, *((attribute,) for attribute in self.protected.values())]
+
+    @cached_property
+    def parts(self) -> set[str]:
+        return parts_of(self.dataset)
+
+    @cached_property
+    def classifiers(self) -> list[Call]:
+        return self.study.calls("classifier", "regressor")
+
+    @cached_property
+    def chains(self) -> list[tuple[Call, ...]]:
+        """The model's own chains, without `auto`."""
+        clauses = self.study.all(Calls, "mitigation")
+        return [clause.calls for clause in clauses if not any(map(is_auto, clause.calls))]
+
+    @cached_property
+    def auto_call(self) -> Call | None:
+        return next(filter(is_auto, self.study.calls("mitigation")), None)
+
+    @cached_property
+    def has_predictions(self) -> bool:
+        if self.study.kind == "audit":
+            return bool(self.study.all(Prediction))
+        return bool(self.classifiers or (self.chains and all(map(brings_classifier, self.chains))))
+
+    @cached_property
+    def has_scores(self) -> bool:
+        if self.study.kind == "audit":
+            tests = [clause.favorable for clause in self.study.all(Prediction)]
+            return any(test.operator not in ("in", "!=") for test in tests)
+        return self.has_predictions
+
+    def lack(self, metric: Metric) -> str | None:
+        """What the study lacks for the metric: "task", "label", "predictions", "scores", "sides"."""
+        lacks = {
+            "task": self.task not in metric.tasks,
+            "label": metric.needs_labels and not self.label,
+            "predictions": metric.needs_predictions and not self.has_predictions,
+            "scores": metric.needs_scores and not self.has_scores,
+            "sides": metric.needs_sides and not any(map(has_sides, self.measured_groupings)),
+        }
+        return next((what for what in lacks if lacks[what]), None)
+
+    @cached_property
+    def default_metrics(self) -> list[str]:
+        names = [*(_PERFORMANCE if self.has_predictions else ("base_rate", "mean_prediction"))]
+        names += _TWO_SIDED
+        if not all(map(has_sides, self.measured_groupings)):
+            names += _ALL_GROUPS
+        names.append("rms_tpr_gap" if self.task == "multiclass" else "theil_index")
+        return [name for name in names if not self.lack(METRICS[name])]
+
+    @cached_property
+    def automatic_chains(self) -> list[auto.Chain]:
+        """What `mitigation auto` stands for, less the chains that this study cannot take."""
+        if self.auto_call is None:
+            return []
+        required = (entry_for(clause.metric, METRICS) for clause in self.study.all(Require))
+        names = [metric.name for metric in required if metric]
+        sided = all(map(has_sides, self.groupings))
+        forbidden = bool(self.study.all(Clause, "forbid"))
+        return [
+            chain
+            for chain in auto.chains(names, self.task, sided, forbidden)
+            if self._can_take([MITIGATIONS[name] for name, _ in chain])
+        ]
+
+    def _can_take(self, chain: list[Mitigation]) -> bool:
+        prepared = (entry_for(call, MITIGATIONS) for call in self.study.calls("prepare"))
+        steps = [*filter(None, prepared), *chain]
+        weighted = bool(self.dataset.names("weight"))
+        classifiers = [estimator_for(call) for call in self.classifiers]
+        return not any(
+            self.task not in step.tasks
+            or (step.needs_validation and "validation" not in self.parts)
+            or (step.needs_sides and not all(map(has_sides, self.groupings)))
+            or (step.stage == "in" and any(entry and not entry.path for entry in classifiers))
+            for step in chain
+        ) and not any(any(ignored_weights(weighted, steps, entry)) for entry in classifiers)
+
+
+def brings_classifier(chain: Sequence[Call]) -> bool:
+    entries = (entry_for(call, MITIGATIONS) for call in chain)
+    return any(entry and entry.stage == "own" for entry in entries)

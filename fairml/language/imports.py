@@ -1,0 +1,157 @@
+"""Reads a model's imports, and merges each dataset with the one that it extends."""
+
+import os
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+
+from fairml.errors import FairMLError
+from fairml.language import limits
+from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Name
+from fairml.language.model import Clause, Dataset, Derive, Import, Model, Protected, Source, Where
+from fairml.language.parser import parse
+from fairml.language.spans import Document
+from fairml.language.wording import quoted
+from fairml.sources import fold
+
+STD_FOLDER = Path(__file__).parent.parent / "std"
+
+
+def read_document(path: Path) -> Document:
+    try:
+        if not path.is_file():
+            raise FairMLError(f"There is no file {quoted(path.name)} in {path.parent.absolute()}.")
+        with path.open(encoding="utf-8-sig") as file:
+            return Document(path, file.read(limits.MODEL_CHARACTERS + 1))
+    except UnicodeDecodeError as error:
+        raise FairMLError(f"{quoted(path.name)} is not UTF-8 text.") from error
+    except OSError as error:
+        raise FairMLError(f"{quoted(path.name)} cannot be read: {error.strerror}.") from error
+
+
+READING_FIX = "Give the path of a .fairml file that is saved as UTF-8."
+
+
+def std_modules() -> dict[str, Path]:
+    return {f"std.{path.stem}": path for path in sorted(STD_FOLDER.glob("*.fairml"))}
+
+
+def import_path(node: Import) -> Path | None:
+    """The file that an import names; None for a `std` name that does not exist."""
+    if node.is_file:
+        return node.span.document.path.parent / node.target.text
+    return std_modules().get(node.target.text.lower())
+
+
+class Scope:
+    """The datasets that a model can name."""
+
+    def __init__(self, model: Model, findings: Findings) -> None:
+        self._findings = findings
+        self._visited: set[str] = set()
+        # False when an import failed, so that an unknown dataset may well be in it.
+        self._complete = True
+        self.declared: dict[str, Dataset] = {}
+        self._gather(model, {os.path.realpath(model.span.document.path): model.span.document.path})
+        self.merged: dict[str, Dataset] = {}
+        for dataset in self.declared.values():
+            self.merged[dataset.name.text] = self.merge(dataset)
+
+    def find(self, name: Name) -> Dataset | None:
+        """The merged dataset of that name."""
+        return self.merged[name.text] if self._declaration(name) else None
+
+    def merge(self, dataset: Dataset) -> Dataset:
+        line, complete = [dataset], True
+        while complete and (name := line[-1].base):
+            base = self._declaration(name)
+            complete = base is not None and self._can_extend(line, name, base)
+            line += [base] if base and complete else []
+        clauses: tuple[Clause, ...] = ()
+        for member in reversed(line):
+            clauses = _refined(clauses, member)
+        complete = complete and all(member.complete for member in line)
+        return replace(dataset, clauses=clauses, complete=complete)
+
+    def _can_extend(self, line: list[Dataset], name: Name, base: Dataset) -> bool:
+        # A cycle is reported once, from the first of its members.
+        if base is line[0] and base.name.text == min(member.name.text for member in line):
+            circle = " → ".join(member.name.text for member in [*line, base])
+            message = f"Datasets extend each other in a circle: {circle}."
+            self._findings.error("cycle", name.span, message, "Remove one `extends`.")
+        elif len(line) > limits.EXTENDS_DEPTH and base not in line:
+            message = f"`extends` can go at most {limits.EXTENDS_DEPTH} datasets deep."
+            self._findings.error("limit", line[0].name.span, message, "Merge some of them.")
+        return base not in line and len(line) <= limits.EXTENDS_DEPTH
+
+    def _declaration(self, name: Name) -> Dataset | None:
+        if name.text not in self.declared and self._complete:
+            fix = f"Declare it with `dataset {name.text} {{ ... }}`, or import the file that does."
+            known = list(self.declared)
+            if f"std.{name.text}" in std_modules():
+                fix, known = f"Add `import std.{name.text}` at the top.", []
+            message = f"There is no dataset {quoted(name.text)}."
+            self._findings.unknown("unknown-dataset", name, message, known, fix)
+        return self.declared.get(name.text)
+
+    def _gather(self, model: Model, trail: dict[str, Path]) -> None:
+        for node in model.imports:
+            if not self._follow(node, trail):
+                self._complete = False
+        for dataset in model.datasets:
+            first = self.declared.setdefault(dataset.name.text, dataset)
+            if first is not dataset:
+                message = f"There are two datasets called {quoted(dataset.name.text)}."
+                self._findings.repeated(dataset.name.span, first.name.span, message, "Rename one.")
+
+    def _follow(self, node: Import, trail: dict[str, Path]) -> bool:
+        path, span = import_path(node), node.target.span
+        if path is None:
+            message = f"FairML ships no {quoted(node.target.text)}; a file's path goes in quotes."
+            self._findings.unknown("import", node.target, message, std_modules())
+            return False
+        # A null character names no file, and `realpath` refuses it.
+        identity = os.path.realpath(str(path).replace("\0", "\ufffd"))
+        if identity in trail:
+            circle = [*list(trail.values())[list(trail).index(identity) :], path]
+            message = f"Files import each other in a circle: {' → '.join(p.name for p in circle)}."
+            self._findings.error("cycle", span, message, "Move what they share to a third file.")
+            return False
+        if identity in self._visited:
+            return True
+        if len(trail) > limits.IMPORT_DEPTH or len(self._visited) >= limits.IMPORTED_FILES:
+            message = (
+                f"A model can import at most {limits.IMPORTED_FILES} files, "
+                f"{limits.IMPORT_DEPTH} deep."
+            )
+            self._findings.error("limit", span, message, "Merge some of the files.")
+            return False
+        self._visited.add(identity)
+        try:
+            imported, diagnostics = parse(read_document(path))
+        except FairMLError as error:
+            self._findings.error("import", span, str(error), READING_FIX)
+            return False
+        for diagnostic in diagnostics:
+            self._findings.add(diagnostic)
+        if imported:
+            self._gather(imported, {**trail, identity: path})
+        return imported is not None
+
+
+def _slot(clause: Clause) -> Hashable:
+    """Clauses in one slot replace each other."""
+    if isinstance(clause, Derive | Protected):
+        return clause.keyword.text, fold(clause.column.text)
+    return clause if isinstance(clause, Where) else clause.keyword.text
+
+
+def _refined(inherited: tuple[Clause, ...], dataset: Dataset) -> tuple[Clause, ...]:
+    replaced = set(map(_slot, dataset.clauses))
+    # An exact list of features, or files that are all assigned, leave these nothing to say.
+    if "features" in replaced:
+        replaced |= {"drop", "reveal"}
+    if "source" in replaced and all(source.part for source in dataset.all(Source)):
+        replaced.add("split")
+    return (*(clause for clause in inherited if _slot(clause) not in replaced), *dataset.clauses)

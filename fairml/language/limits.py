@@ -1,0 +1,13 @@
+"""The largest models that the checker takes. docs/language.md lists the same numbers."""
+
+MODEL_CHARACTERS = 100_000
+NESTING = 16
+EXPRESSION_PARTS = 2_000
+IMPORT_DEPTH = 16
+IMPORTED_FILES = 64
+EXTENDS_DEPTH = 32
+NAME_LENGTH = 64
+SWEEP_VALUES = 2_000
+VARIANTS = 2_000
+REPEATS = 1_000
+FOLDS = 100
