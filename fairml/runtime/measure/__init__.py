@@ -1,0 +1,22 @@
+"""Every number that FairML reports: metrics, intervals, verdicts and group tables."""
+
+from fairml.runtime.measure.agenda import columns_named, needs_rows
+from fairml.runtime.measure.backend import BackendMetrics, WeightedRows
+from fairml.runtime.measure.formulas import too_small
+from fairml.runtime.measure.judging import Measured, is_trivial
+from fairml.runtime.measure.parts import at_thresholds, measure, of_counts
+from fairml.runtime.measure.summary import Summary
+
+__all__ = [
+    "BackendMetrics",
+    "Measured",
+    "Summary",
+    "WeightedRows",
+    "at_thresholds",
+    "columns_named",
+    "is_trivial",
+    "measure",
+    "needs_rows",
+    "of_counts",
+    "too_small",
+]

@@ -1,0 +1,60 @@
+"""All that an audit keeps of its rows. Summaries of batches add up to that of the whole."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from fairml.runtime.measure.agenda import Agenda, Attributes, Breakdown, Evidence
+from fairml.runtime.measure.backend import BackendMetrics
+from fairml.runtime.measure.judging import Judge, Measured
+from fairml.runtime.measure.outcomes import Outcomes
+from fairml.runtime.measure.tally import Axis, Tally
+from fairml.runtime.predictors import Prediction
+from fairml.runtime.rows import Array
+from fairml.runtime.study import Study
+
+if TYPE_CHECKING:
+    from fairml.runtime.data import Data
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    evidence: Evidence
+    tallies: dict[Breakdown, Tally]
+
+    @classmethod
+    def of(
+        cls,
+        data: "Data",
+        prediction: Prediction | None,
+        study: Study,
+        features: Array | None = None,
+    ) -> "Summary":
+        outcomes = Outcomes(data, slice(None), prediction, data.label, data.weight, features)
+        return cls(outcomes.evidence, outcomes.tallies(Agenda(study, outcomes.evidence)))
+
+    def __add__(self, other: "Summary") -> "Summary":
+        # One score outside 0 to 1 shows that none of them is a probability.
+        weaker = other if self.evidence.probabilities else self
+        tallies = {key: self.tallies[key] + other.tallies[key] for key in weaker.tallies}
+        return Summary(weaker.evidence, tallies)
+
+    def named(self, name_of: Callable[[Attributes, Any], str]) -> "Summary":
+        """With the groups spelt as all the batches together spell them."""
+
+        def spelt(axis: Axis, attributes: Attributes) -> Axis:
+            return replace(axis, known_names=tuple(name_of(attributes, key) for key in axis.keys))
+
+        tallies = {
+            key: replace(
+                tally,
+                groups=spelt(tally.groups, key.attributes),
+                strata=spelt(tally.strata, (key.within,)) if key.within else tally.strata,
+            )
+            for key, tally in self.tallies.items()
+        }
+        return replace(self, tallies=tallies)
+
+    def judge(self, study: Study, backend_metrics: BackendMetrics | None) -> Measured:
+        agenda = Agenda(study, self.evidence)
+        return Judge(self.tallies, agenda, backend_metrics, study.seed).measured()
