@@ -2,6 +2,7 @@
 
 from fairml.methods._conditional import LocalMassaging, LocalPreferentialSampling
 from fairml.methods._feature_selection import FairFeatureSelection
+from fairml.methods._group_thresholds import Bound, GroupThresholds
 from fairml.methods._naive_bayes import (
     LatentNaiveBayes,
     ModifiedNaiveBayes,
@@ -13,7 +14,9 @@ from fairml.methods._resample import Resample
 from fairml.methods._reweighing import Reweighing
 
 __all__ = [
+    "Bound",
     "FairFeatureSelection",
+    "GroupThresholds",
     "LatentNaiveBayes",
     "LocalMassaging",
     "LocalPreferentialSampling",

@@ -69,7 +69,7 @@ class Resample(BaseEstimator):
             raise FairMLError(f"Resample(size = {size}) leaves no row in any group; raise size.")
 
         random = check_random_state(self.random_state)
-        cells = zip(members(cell, wanted.size), wanted.ravel(), strict=True)
+        cells = zip(members(cell, wanted.size), wanted.ravel().tolist(), strict=True)
         drawn = [_draw(rows, count, random) for rows, count in cells if len(rows) and count]
         mean_weight = weight[cell != MISSING].mean()
         weights = [weight[rows] * mean_weight / weight[rows].mean() for rows in drawn]

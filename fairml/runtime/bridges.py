@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairml.errors import FairMLError
 from fairml.runtime.learner import Learner
+from fairml.runtime.measure.tally import UNKNOWN_NAME
 from fairml.runtime.notes import Table
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, UNKNOWN, Array, Rows
@@ -29,11 +30,12 @@ def sides(rows: Rows) -> Array:
 
 
 def strata(rows: Rows, within: str | None) -> pd.Series | None:
+    """Each row's value of a column. The missing ones are a stratum too, as in the metrics."""
     if within is None:
         return None
     if within not in rows.table:
         raise FairMLError(f"within = {within} must name a column other than the label.")
-    return rows.table[within]
+    return rows.table[within].convert_dtypes().astype(str).fillna(UNKNOWN_NAME)
 
 
 def target_bins(rows: Rows, bins: int) -> int | None:

@@ -170,7 +170,7 @@ ENTRIES = (
         name="GroupThresholds",
         help="Searches one threshold per group, on validation, for the best `select` metric within "
         "the ranges of `require`, less a margin for sampling error. Where no requirement bounds "
-        "a gap, it keeps selection rates within 0.05 of each other.",
+        "a gap, it keeps the gap in selection rates within 0.05.",
         stage="post",
         target="statistical_parity_difference",
         needs_validation=True,

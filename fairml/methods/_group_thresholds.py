@@ -1,0 +1,172 @@
+"""A threshold for each group: the best that stays within bounds, with a margin."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special, stats
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import OneHotEncoder, SplineTransformer
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fairml.errors import FairMLError
+from fairml.methods._inputs import MISSING, Array, codes_of, favourable_of, share, weights_of
+from fairml.methods._sampler import members
+from fairml.methods._threshold_search import Cuts, Search, thresholds_between
+
+# From counts of shape (choices, groups + 1, label, decision) to a value for each choice.
+Measure = Callable[[Array], Array]
+
+PLAIN_THRESHOLD = 0.5
+_RESAMPLES = 1000
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A range for a measure.
+
+    It is narrowed by the margin within which the measure's true value lies with this one-sided
+    `confidence`, but never past the `ideal` value.
+    """
+
+    measure: Measure
+    low: float = -np.inf
+    high: float = np.inf
+    ideal: float | None = None
+    confidence: float = 0.95
+
+    def excess(self, values: Array, margin: float = 0.0) -> Array:
+        """How far each value is outside the narrowed range; 1 where it is undefined."""
+        low, high = self.low + margin, self.high - margin
+        if self.ideal is not None and self.low <= self.ideal <= self.high:
+            low, high = min(low, self.ideal), max(high, self.ideal)
+        outside = np.maximum(low - values, values - high) - _ROUNDING
+        return np.nan_to_num(outside.clip(min=0), nan=1.0)
+
+
+class GroupThresholds(BaseEstimator):
+    """Finds the thresholds on held-out scores with the highest `objective` within `bounds`.
+
+    Both are functions of weighted counts, indexed by choice, group, label and decision. The groups
+    come in sorted order, followed by the rows without one, and 1 is favourable. Those rows, unseen
+    groups and the `fixed` ones keep the threshold 0.5.
+
+    The bounds are judged on the labels as they are. The objective is judged on smoothed ones, so
+    that a threshold does not chase a few lucky rows. A bound's margin gives way only where it
+    would cost more of the objective than its own size.
+
+    After `fit`, `thresholds_` is a series by group, `margins_` and `values_` have an entry for
+    each bound, and `within_bounds_` says whether all of them hold on these rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        objective: Measure,
+        bounds: Sequence[Bound] = (),
+        fixed: Collection[Any] = (),
+        pos_label: Any = 1,
+        random_state: Any = None,
+    ) -> None:
+        self.objective = objective
+        self.bounds = bounds
+        self.fixed = fixed
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def fit(
+        self, scores: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None
+    ) -> Self:
+        scores = _probabilities(scores, len(y))
+        weight = weights_of(sample_weight, len(y))
+        label, self.classes_ = favourable_of(y, self.pos_label, len(y))
+        group, names = codes_of(sensitive_features, "sensitive_features", len(y))
+        parts = [*members(group, len(names)), np.flatnonzero(group == MISSING)]
+        free = [*(name not in self.fixed for name in names), False]
+
+        offered = [
+            thresholds_between(scores[rows]) if moves else np.array([PLAIN_THRESHOLD])
+            for rows, moves in zip(parts, free, strict=True)
+        ]
+
+        def cuts(favourable: Array, weight: Array) -> list[Cuts]:
+            return [
+                Cuts.of(scores[rows], favourable[rows], weight[rows], thresholds)
+                for rows, thresholds in zip(parts, offered, strict=True)
+            ]
+
+        observed = cuts(label, weight)
+        expected = cuts(_calibrated(scores, label, group, weight), weight)
+        search = Search(observed, lambda choices: self._judge(observed, expected, choices))
+        plain = np.array([abs(thresholds - PLAIN_THRESHOLD).argmin() for thresholds in offered])
+        # The margins depend on the thresholds, so a first search finds where to measure them.
+        self.margins_: Array = np.zeros(len(self.bounds))
+        first = search.best(plain)
+        squared = _counts(cuts(label, weight**2), first)
+        self.margins_ = self._margins(_counts(observed, first), squared)
+        chosen = search.best(plain) if self.margins_.any() else first
+
+        thresholds = [own[cut] for own, cut in zip(offered, chosen, strict=True)]
+        self.thresholds_ = pd.Series(thresholds[:-1], index=names, dtype=np.float64)
+        counts = _counts(observed, chosen[None])
+        self.values_ = np.array([bound.measure(counts)[0] for bound in self.bounds])
+        self.within_bounds_ = not any(map(Bound.excess, self.bounds, self.values_))
+        return self
+
+    def predict(self, scores: Any, *, sensitive_features: Any) -> Array:
+        check_is_fitted(self)
+        group, names = codes_of(sensitive_features, "sensitive_features", len(scores))
+        by_group = self.thresholds_.reindex(names, fill_value=PLAIN_THRESHOLD)
+        thresholds = np.append(by_group, PLAIN_THRESHOLD)[group]
+        return self.classes_[(_probabilities(scores, len(group)) > thresholds).astype(np.int64)]
+
+    def _judge(
+        self, observed: list[Cuts], expected: list[Cuts], choices: Array
+    ) -> tuple[Array, Array]:
+        counts = _counts(observed, choices)
+        excess = np.zeros(len(counts))
+        worth = np.nan_to_num(self.objective(_counts(expected, choices)), nan=-np.inf)
+        for bound, margin in zip(self.bounds, self.margins_, strict=True):
+            values = bound.measure(counts)
+            excess += bound.excess(values)
+            worth -= bound.excess(values, margin)
+        return excess, worth
+
+    def _margins(self, counts: Array, squared_weights: Array) -> Array:
+        """Each bound's standard error times its normal quantile, from resampled counts."""
+        scale = share(squared_weights, counts)
+        shape = share(counts, scale)
+        resampled = check_random_state(self.random_state).gamma(
+            shape, scale, (_RESAMPLES, *shape.shape)
+        )
+        errors = [bound.measure(resampled) - bound.measure(counts[None]) for bound in self.bounds]
+        spread = np.nan_to_num([np.sqrt(np.mean(error**2)) for error in errors])
+        return spread * special.ndtri([bound.confidence for bound in self.bounds])
+
+
+def _calibrated(scores: Array, label: Array, group: Array, weight: Array) -> Array:
+    """Each row's chance of the favourable label, as a smooth function of its score and group."""
+    log_odds = special.logit(scores.clip(1e-4, 1 - 1e-4))[:, None]
+    rank = stats.rankdata(scores)[:, None] / (len(scores) + 1)
+    curve = SplineTransformer(knots=np.linspace(0, 1, 4)[:, None]).fit_transform(rank)
+    member = OneHotEncoder().fit_transform(group[:, None])
+    terms = sparse.hstack([log_odds, curve, member, member.multiply(log_odds)], format="csr")
+    model = LogisticRegression(solver="newton-cholesky")
+    return model.fit(terms, label, sample_weight=weight / weight.mean()).predict_proba(terms)[:, 1]
+
+
+def _counts(groups: list[Cuts], choices: Array) -> Array:
+    by_group = [cuts.counts[choices[..., index]] for index, cuts in enumerate(groups)]
+    return np.stack(by_group, axis=-3)
+
+
+def _probabilities(scores: Any, rows: int) -> Array:
+    scores = np.asarray(scores, dtype=np.float64)
+    if scores.shape != (rows,) or not ((scores >= 0) & (scores <= 1)).all():
+        raise FairMLError(f"scores must hold a probability for each of the {rows} rows.")
+    return scores

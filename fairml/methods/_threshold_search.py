@@ -1,0 +1,120 @@
+"""The search behind `GroupThresholds`: one cut per group, judged by the counts that it gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from fairml.methods._inputs import Array, share
+
+# The most cuts that a group is offered.
+CUTS = 256
+# The most (choice, group) pairs that are held in memory, and that one scan of two groups visits.
+_BATCH = 250_000
+_SCAN = 1_000_000
+_PAIRED_GROUPS = 3
+_ROUNDS = 20
+_LEVELS = np.linspace(0, 1, 101)
+_HALF_WIDTHS = np.array([0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16])
+
+# From choices, a row of cut numbers each, to how far each is out of bounds and what it is worth.
+Judge = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """One group's thresholds, falling, and for each its counts by label and decision."""
+
+    thresholds: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, scores: Array, favourable: Array, weight: Array, thresholds: Array) -> Self:
+        """`favourable` is each row's label, or its chance of the favourable one."""
+        first_selecting = np.searchsorted(-thresholds, -scores, side="right")
+        entering = [
+            np.bincount(first_selecting, weight * part, len(thresholds) + 1)
+            for part in (1 - favourable, favourable)
+        ]
+        reached = np.transpose(entering).cumsum(axis=0)
+        return cls(thresholds, np.stack([reached[-1] - reached[:-1], reached[:-1]], axis=-1))
+
+    def traits(self) -> Array:
+        """Four values that rise from cut to cut: selection rate, FPR, TPR and 1 - threshold."""
+        selected, totals = self.counts[..., 1], self.counts[0].sum(axis=-1)
+        rate = share(selected.sum(axis=1), totals.sum())
+        return np.vstack([rate, share(selected, totals).T, 1 - self.thresholds])
+
+
+def thresholds_between(scores: Array) -> Array:
+    """Up to CUTS falling thresholds, from selecting nobody to everybody in about equal steps."""
+    distinct = np.unique(scores)
+    between = (distinct[:-1] + distinct[1:]) / 2
+    if len(between) > CUTS - 2:
+        steps = np.quantile(scores, np.linspace(0, 1, CUTS - 2), method="inverted_cdf")
+        between = between[np.unique(np.searchsorted(distinct, steps).clip(max=len(between) - 1))]
+    return np.concatenate([distinct[-1:], between[::-1], np.nextafter(distinct[:1], -np.inf)])
+
+
+class Search:
+    """Finds the choice that is least out of bounds and, among those, worth most.
+
+    It tries every pair of cuts for two groups. With more, a tight bound stops any one group from
+    moving alone, so it first tries choices that hold all groups in a common band, and then
+    improves the best of these one or two groups at a time.
+    """
+
+    def __init__(self, groups: list[Cuts], judge: Judge) -> None:
+        self.groups = groups
+        self.judge = judge
+        by_weight = np.argsort([-cuts.counts[0].sum() for cuts in groups], kind="stable")
+        self.movable = [group for group in by_weight if len(groups[group].thresholds) > 1]
+
+    def best(self, start: Array) -> Array:
+        if len(self.movable) <= 2:
+            return self._pick(self._scan(start, self.movable, CUTS))
+        starts = [start, *map(self._pick, self._bands(start))]
+        return self._pick(np.array([self._improve(choice) for choice in starts]))
+
+    def _pick(self, choices: Array) -> Array:
+        batches = np.array_split(choices, 1 + choices.size // _BATCH)
+        excess, worth = np.concatenate([self.judge(batch) for batch in batches], axis=1)
+        least_out = np.flatnonzero(excess == excess.min())
+        return choices[least_out[worth[least_out].argmax()]]
+
+    def _scan(self, choice: Array, moving: list[int], width: int) -> Array:
+        """This choice, and then each with these groups moved by up to `width` cuts."""
+        offers = [np.arange(len(self.groups[group].thresholds)) for group in moving]
+        near = [
+            cuts[abs(cuts - choice[g]) <= width] for g, cuts in zip(moving, offers, strict=True)
+        ]
+        grids = np.meshgrid(*near)
+        choices = np.tile(choice, (1 + int(np.prod([len(cuts) for cuts in near])), 1))
+        for group, grid in zip(moving, grids, strict=True):
+            choices[1:, group] = grid.ravel()
+        return choices
+
+    def _bands(self, start: Array) -> Iterator[Array]:
+        """For each trait, `start` pulled into bands of every level and width."""
+        levels, widths = (grid.ravel() for grid in np.meshgrid(_LEVELS, _HALF_WIDTHS))
+        for trait in zip(*(cuts.traits() for cuts in self.groups), strict=True):
+            columns = []
+            for values, own in zip(trait, start, strict=True):
+                wanted = np.clip(values[own], levels - widths, levels + widths)
+                nearest = np.searchsorted((values[:-1] + values[1:]) / 2, wanted)
+                columns.append(np.where(values[nearest] == values[own], own, nearest))
+            yield np.column_stack(columns)
+
+    def _improve(self, choice: Array) -> Array:
+        width = min(int(np.sqrt(_SCAN / len(choice)) / 2), CUTS // 8)
+        for _ in range(_ROUNDS):
+            before = choice
+            for group in self.movable:
+                choice = self._pick(self._scan(choice, [group], CUTS))
+            for pair in combinations(self.movable[:_PAIRED_GROUPS], 2):
+                choice = self._pick(self._scan(choice, list(pair), width))
+            if (choice == before).all():
+                break
+        return choice
