@@ -1,4 +1,4 @@
-"""What stands behind the finding: analyses, proxies, the rows, the metrics' meanings, provenance."""
+"""What stands behind the finding: analyses, proxies, rows, meanings and provenance."""
 
 from collections.abc import Sequence
 
@@ -89,7 +89,8 @@ def rows(study: Study) -> list[Block]:
         facts.append(("Seed", str(record["seed"])))
     counts = record["rows"]
     counted = [(text, counts[key]) for key, text in _ROW_COUNTS.items() if key in counts]
-    counted += [(f"In the {part} part", n) for part, n in (record.get("parts") or {}).items()]
+    parts = record["parts"].items()
+    counted += [(f"In {words.split(part)}", n) for part, n in parts if part != "all"]
     counted += [(f"With unknown {name}", n) for name, n in (counts.get("unknown") or {}).items()]
     imputed = [(name, n) for name, n in (record.get("imputed") or {}).items() if n]
     counted += [(f"With {name} missing and imputed", n) for name, n in imputed]
@@ -98,7 +99,7 @@ def rows(study: Study) -> list[Block]:
     table = Table(
         "",
         [Column("Rows", "text"), Column("Count")],
-        [Row([Cell(text), Cell(f"{n:,}")]) for text, n in counted if text != "In the all part"],
+        [Row([Cell(text), Cell(f"{n:,}")]) for text, n in counted],
         "A row with an unknown group counts in overall values and in no gap.",
     )
     return [Facts(facts), table]

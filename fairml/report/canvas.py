@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ STYLES = (
 # In points. Panels are small, so that their text is still legible on a phone.
 WIDTH, HEIGHT = 330, 236
 _FRAME = (0.165, 0.17, 0.805, 0.8)
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fairml",
     # A `$` in a user's text stays a dollar sign.
@@ -53,6 +54,8 @@ _SETTINGS = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "savefig.bbox": "standard",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
 }
 
 
@@ -61,7 +64,7 @@ def panel(across: str, up: str, draw: Callable[[Axes], None]) -> tuple[str, byte
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         # Text stays text in the SVG, so the reader's own fonts supply what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72, facecolor="white", layout="none")
+        figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72, facecolor="white")
         axes = figure.add_axes(_FRAME)
         axes.locator_params(nbins=5)
         axes.set_xlabel(words.printable(across))

@@ -3,7 +3,8 @@
 from fairml.report import gap_sentences as gaps
 from fairml.report import requirement_sentences, words
 from fairml.report.blocks import Finding, Tag
-from fairml.report.view import Study, Variant
+from fairml.report.headline import headline, status
+from fairml.report.view import Study, Variant, describe
 
 # Beyond this many, the tables tell the story better than sentences.
 _MOST_TOLD = 4
@@ -19,80 +20,7 @@ def finding(study: Study) -> Finding:
     else:
         points = _repair(study)
     points["Cautions"] = cautions(study)
-    return Finding(_status(study), _headline(study), {k: v for k, v in points.items() if v})
-
-
-def _inconclusive(study: Study) -> bool:
-    """Whether other data could plausibly turn the outcome."""
-    checks = [check for _, check in requirement_sentences.judged(study)]
-    failed = [check for check in checks if not check["met"]]
-    if failed:
-        return all(check["verdict"] == "inconclusive" for check in failed)
-    passed = bool(study.record["passed"])
-    return passed and any(check["verdict"] == "inconclusive" for check in checks)
-
-
-def _status(study: Study) -> Tag:
-    passed = study.record["passed"]
-    if passed is None:
-        return Tag("No requirement set")
-    noun = "Requirement" if len(study.record["requirements"]) == 1 else "Requirements"
-    doubt = ", but inconclusive" * _inconclusive(study)
-    if passed:
-        return Tag(f"{noun} met{doubt}", "unsure" if doubt else "good")
-    return Tag(f"{noun} not met{doubt}", "bad")
-
-
-def _headline(study: Study) -> str:
-    passed = study.record["passed"]
-    noun = "the requirement" + "s" * (len(study.record["requirements"]) > 1)
-    if study.trains:
-        return _experiment_headline(study, noun)
-    if passed is not None and len(study.ran) > 1:
-        meeting = sum(variant.times("passed") for variant in study.ran)
-        verb = "meets" if meeting == 1 else "meet"
-        return f"{meeting or 'None'} of the {len(study.ran)} predictions {verb} {noun}."
-    subject = "labels" if study.judges_labels else "decisions"
-    if passed is None:
-        return f"How the {subject} differ by {words.listing(study.protect)}."
-    failing = [
-        words.quoted(check["group"])
-        for _, check in requirement_sentences.judged(study)
-        if not check["met"] and check["group"] is not None
-    ]
-    whom = f" for {words.listing(list(dict.fromkeys(failing)), 4)}" if failing else ""
-    return f"The {subject} {'meet' if passed else 'do not meet'} {noun}{whom}."
-
-
-def _experiment_headline(study: Study, noun: str) -> str:
-    passed, chosen = study.record["passed"], study.selected
-    if chosen is None:
-        if study.record["requirements"]:
-            return f"No variant was selected: none qualifies under {noun}."
-        if study.record.get("select"):
-            return "No variant was selected: none qualifies."
-        subject = "one variant" if len(study.ran) == 1 else f"{len(study.ran)} variants"
-        return f"How outcomes differ by {words.listing(study.protect)} under {subject}."
-    name = _plain_name(chosen)
-    if study.rounds > 1:
-        times = f"{name} was selected in {chosen.times('selected')} of {study.rounds} rounds."
-        if passed is None:
-            return times
-        return f"{times} {'Every round meets' if passed else 'Not every round meets'} {noun}."
-    if passed is None:
-        return f"{name} was selected."
-    if passed:
-        return f"{name} was selected, and meets {noun} on the {study.split} rows."
-    return f"{name} was selected on the validation rows, but misses {noun} on the test rows."
-
-
-def _plain_name(variant: Variant) -> str:
-    classifier = (variant.record["classifier"] or "").partition("(")[0]
-    if not variant.record["mitigation"]:
-        return f"{classifier} without mitigation"
-    if classifier in ("", variant.family):
-        return variant.family
-    return f"{classifier} with {variant.family}"
+    return Finding(status(study), headline(study), {k: v for k, v in points.items() if v})
 
 
 def _gaps(study: Study, variant: Variant, attributes: list[str]) -> list[str]:
@@ -118,13 +46,13 @@ def _audit(study: Study) -> dict[str, list[str]]:
 
 def _repair(study: Study) -> dict[str, list[str]]:
     """An experiment without a classifier: the training labels before and after each repair."""
-    original = (study.baselines or study.ran)[0]
-    repairs = [variant for variant in study.ran if variant.record["mitigation"]]
+    original, *repairs = study.ran
     after, others = [], _gaps(study, original, study.side_effects)
     for variant in repairs[:_MOST_TOLD]:
-        before = study.baseline(variant) or original
-        after += [f"{variant.label}: {s}" for s in _changes(study, before, variant, study.protect)]
-        changed = _changes(study, before, variant, study.side_effects)
+        after += [
+            f"{variant.label}: {s}" for s in _changes(study, original, variant, study.protect)
+        ]
+        changed = _changes(study, original, variant, study.side_effects)
         others += [f"{variant.label}: {sentence}" for sentence in changed]
     if len(repairs) > _MOST_TOLD:
         after.append(f"The tables show all {len(repairs)} repairs.")
@@ -146,12 +74,13 @@ def _experiment(study: Study) -> dict[str, list[str]]:
     before = study.baseline(variant)
     start = before or variant
     opening = _gaps(study, start, study.protect) + gaps.reversals(study, start)
-    if opening and start is not study.selected:
-        opening[0] = f"These figures are for {start.label}. {opening[0]}"
+    if opening and len(study.baselines) > 1 and start is not study.selected:
+        opening[0] = f"{start.label}: {opening[0]}"
     topic = "The gap" if start.record["mitigation"] or len(study.ran) == 1 else "Without mitigation"
     points = {topic: opening, "Selected" if study.selected else "Selection": _selection(study)}
     if before:
         points["Effect"] = _changes(study, before, variant, study.protect)
+        points["Effect"] += gaps.rates(study, variant, study.protect[0], "With mitigation")[:1]
     points["Cost" if before else "Performance"] = gaps.cost(study, before, variant)
     points["Requirements"] = requirement_sentences.requirements(study) or _why_not(study, variant)
     points["Other attributes"] = (
@@ -177,6 +106,9 @@ def _selection(study: Study) -> list[str]:
     assert select is not None
     metric = words.metric(select["metric"])
     best = f"has the {'highest' if select['direction'] == 'max' else 'lowest'} {metric}"
+    entry = describe(select["metric"])
+    if entry.needs_sides and (select["direction"] == "min") == (entry.ideal == 0):
+        best = f"has the {metric} nearest to {words.exact(entry.ideal or 0)}"
     if select["direction"] == "closest":
         best = f"is closest to the best {metric} and the best {words.metric(select['gap'])}"
     if study.rounds > 1:
@@ -223,10 +155,11 @@ def _drift(study: Study, variant: Variant) -> list[str]:
 
 
 def cautions(study: Study) -> list[str]:
-    sentences = [words.capital(warning) for warning in study.record.get("warnings") or ()]
-    for variant in study.focus:
+    sentences = [*study.record.get("failures", ()), *study.record["warnings"]]
+    for variant in study.focus_and_baselines:
         name = variant.label if len(study.ran) > 1 else "The result"
-        sentences += [f"{name} is flagged: {message}" for message in variant.flags.values()]
+        sentences += [f"{name} is flagged. {message}" for message in variant.flags.values()]
+    for variant in study.focus:
         if study.trains and variant.times("needs_group"):
             sentences.append(
                 "This variant needs each person's protected attribute at decision time, which "
@@ -242,9 +175,9 @@ def cautions(study: Study) -> list[str]:
         if undefined:
             whose = f" for {variant.label}" * (len(study.focus) > 1)
             sentences.append(f"Undefined on these rows{whose}: {words.listing(undefined)}.")
-    for status, said in (("failed", "failed"), ("unsupported", "did not run on this backend")):
-        named = [v.label for v in study.variants if any(r["status"] == status for r in v.rounds)]
+    for state, said in (("failed", "failed"), ("unsupported", "did not run on this backend")):
+        named = [v.label for v in study.variants if any(r["status"] == state for r in v.rounds)]
         if named:
-            sentences.append(f"{words.count(len(named), 'variant')} {said}: ")
-            sentences[-1] += f"{words.listing(named, 3)}."
+            amount = words.count(len(named), "variant")
+            sentences.append(f"{amount} {said}: {words.listing(named, 3)}.")
     return sentences

@@ -12,6 +12,8 @@ _BEHIND = {
     "opportunity": "recall",
     "odds": "recall",
     "false_negative": "recall",
+    "false_positive": "false_positive_rate",
+    "false_discovery": "precision",
     "accuracy": "accuracy",
     "error_rate": "accuracy",
     "squared_error": "mean_squared_error",
@@ -25,7 +27,7 @@ def amount(estimate: Estimate, rounds: int = 1) -> str:
         return f"undefined ({estimate.reason.rstrip('.')})" if estimate.reason else "undefined"
     value, around = words.number(estimate.value, estimate.range or ()), uncertainty(estimate)
     if estimate.rounds is not None:
-        some = f"the {estimate.rounds} of {rounds} rounds that gave a value"
+        some = f"the {estimate.rounds} of {rounds} rounds in which it ran"
         over = some if estimate.rounds < rounds else f"{rounds} rounds"
         spread = " and standard deviation" if around else ""
         return f"{value} {around}".strip() + f" (mean{spread} over {over})"
@@ -37,9 +39,9 @@ def gap(study: Study, variant: Variant, attribute: str) -> list[str]:
     """Who gets what under one grouping, the size of the gap, and how it stands to its range."""
     metric = study.gap(attribute)
     estimate = variant.estimate(metric, attribute, study.split) if metric else None
-    groups = compared_groups(study, variant, attribute)
-    sentences = _rates(study, variant, attribute, groups, metric or "")
+    sentences = rates(study, variant, attribute)
     if metric and estimate:
+        groups = compared_groups(study, variant, attribute)
         others = sum(group["side"] == "unprivileged" for group in groups)
         pooled = f", with the {others} unprivileged groups pooled,"
         subject = words.heading(metric) + ("" if sentences else f" by {attribute}")
@@ -61,21 +63,19 @@ def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> 
     band = study.band(metric, attribute)
     if not band or estimate.value is None:
         return ""
-    kind, (low, high) = band
-    inside = (low is None or estimate.value >= low) and (high is None or estimate.value <= high)
-    # The verdict settles a value that lies on a bound, where it is against the same range.
-    judged = estimate.range == (low, high)
-    if judged and estimate.verdict in ("within", "outside"):
-        inside = estimate.verdict == "within"
-    place = f", {'within' if inside else 'outside'} the {kind} range of {words.span((low, high))}"
-    if judged and estimate.verdict == "inconclusive":
-        return f"{place}; the interval crosses a bound, so this is inconclusive"
-    return place
+    kind, bounds = band
+    side = "within" if estimate.lies_in(bounds) else "outside"
+    place = f", {side} the {kind} range ({words.span(bounds)})"
+    if estimate.range != bounds or estimate.verdict != "inconclusive":
+        return place
+    if estimate.low is None or estimate.high is None:
+        return f"{place}; without a full interval this is inconclusive"
+    return f"{place}; the interval reaches past a bound, so this is inconclusive"
 
 
-def _rates(
-    study: Study, variant: Variant, attribute: str, groups: list[Record], metric: str
-) -> list[str]:
+def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> list[str]:
+    """What the two groups that lie furthest apart get."""
+    metric, groups = study.gap(attribute) or "", compared_groups(study, variant, attribute)
     behind = [column for part, column in _BEHIND.items() if part in metric]
     column = next(
         (name for name in (*behind, *_FALLBACKS) if any(g.get(name) is not None for g in groups)),
@@ -84,8 +84,8 @@ def _rates(
     known = [group for group in groups if column and group.get(column) is not None]
     if not column or len(known) < 2:
         return []
-    first, second = _contrast(known, column, two_sided=bool(metric) and _has_sides(metric))
-    opening = f"By {attribute}"
+    first, second = _contrast(known, column, bool(metric) and describe(metric).needs_sides)
+    opening = opening or f"By {attribute}"
     if study.rounds > 1:
         opening += f", in round {first['repeat'] + 1}"
     one, other = _named(first), _named(second)
@@ -102,10 +102,6 @@ def _rates(
     if column == "selection_rate" and first[column] != second[column]:
         sentences += _chance(first, second)
     return sentences
-
-
-def _has_sides(metric: str) -> bool:
-    return describe(metric).needs_sides
 
 
 def _contrast(groups: list[Record], column: str, two_sided: bool) -> tuple[Record, Record]:

@@ -13,11 +13,12 @@ from fairml.report.view import Record, Study, Variant
 
 _MOST_SWEEPS = 4
 _LONG_TABLE = 30
+_FEW_DETAILS = 3
 
 
 def sections(study: Study) -> list[Section]:
     compared = any(map(study.baseline, study.focus))
-    found = {
+    found: dict[str, list[Block]] = {
         "Performance against the gap": _trade_off(study),
         "Predictions side by side" if study.is_audit else "Variants": _variants(study),
         "Flags and failures": [_folded_if_long(variant_tables.troubles(study))],
@@ -52,9 +53,7 @@ def _each(
     study: Study, blocks_of: Callable[[Variant], Iterable[Block]], baseline: bool = False
 ) -> list[Block]:
     """The blocks of each variant in focus, each lot introduced by the variant's name."""
-    variants = list(study.focus)
-    if baseline:
-        variants = [*filter(None, map(study.baseline, variants)), *variants]
+    variants = study.focus_and_baselines if baseline else study.focus
     found: list[Block] = []
     for variant in variants:
         if blocks := _filled(blocks_of(variant)):
@@ -139,7 +138,7 @@ def _sweeps(study: Study) -> list[Block]:
 
 
 def _thresholds(study: Study) -> list[Block]:
-    variants = [*filter(None, map(study.baseline, study.focus)), *study.focus]
+    variants = study.focus_and_baselines
     if not any(variant.tables["curves"] for variant in variants):
         return []
     from fairml.report import line_plots
@@ -171,18 +170,18 @@ def _details(study: Study) -> list[Block]:
         shown = study.shown_round(variant) if variant.ran else None
         for record in records:
             if record["repeat"] == (shown if shown in rounds else rounds[0]):
-                content = json.dumps([record["title"], record.get("text"), record["records"]])
+                content = json.dumps([record.get(f) for f in ("title", "text", "split", "records")])
                 found = owners.setdefault(content, (record, []))[1]
                 found += [variant] * (variant not in found)
     near: list[Block] = []
     far: list[Block] = []
     for record, variants in owners.values():
-        whose = f"From {words.listing([v.label for v in variants], 3)}" * (len(study.ran) > 1)
-        if study.rounds > 1:
-            whose = f"{whose or 'From'}{',' * bool(whose)} round {record['repeat'] + 1}"
-        table = background.detail(record, whose and f"{whose}.")
+        source = [words.listing([v.label for v in variants], 3)] * (len(study.ran) > 1)
+        source += [words.split(record["split"])] if record.get("split") else []
+        source += [f"round {record['repeat'] + 1}"] * (study.rounds > 1)
+        table = background.detail(record, f"From {', '.join(source)}." if source else "")
         block = _folded_if_long(table) if table.rows else Text(f"{table.title}. {table.note}")
-        (near if variants[0] in study.focus or len(owners) <= 3 else far).append(block)
+        (near if variants[0] in study.focus or len(owners) <= _FEW_DETAILS else far).append(block)
     return near + [Fold(f"{words.count(len(far), 'table')} from other variants", far)] * bool(far)
 
 

@@ -9,8 +9,9 @@ from fairml.report.blocks import Figure, Key
 from fairml.report.variant_tables import notable
 from fairml.report.view import Study, Variant, describe
 
-# Where a point's number may go, in points, in order of preference.
-_PLACES = ((0, 9), (0, -11), (11, 0), (-11, 0), (9, 9), (-9, 9), (9, -10), (-9, -10))
+# Where a point's number may go, in points. The selected variant's whiskers occupy its sides.
+_SIDES = (9j, -10j, 11, -11)
+_CORNERS = (10 + 10j, -10 + 10j, 10 - 11j, -10 - 11j)
 _UNMITIGATED = ("X", "✖", canvas.INK)
 _OTHER = (".", "•", canvas.GREY)
 
@@ -80,8 +81,8 @@ def _number(axes: Axes, study: Study, variants: Sequence[Variant]) -> None:
     spots = {v: complex(*axes.transData.transform(study.points[v])) for v in study.points}
     taken = list(spots.values())
     for variant in sorted(variants, key=lambda variant: variant is not study.selected):
-        reach = 1.35 if variant is study.selected else 1
-        places = [spots[variant] + complex(*place) * reach for place in _PLACES]
+        offsets = _CORNERS if variant is study.selected else _SIDES + _CORNERS
+        places = [spots[variant] + offset for offset in offsets]
         best = max(places, key=lambda place: min(9, *(abs(place - other) for other in taken)))
         taken.append(best)
         x, y = axes.transData.inverted().transform((best.real, best.imag))

@@ -22,8 +22,7 @@ def notable(study: Study) -> list[Variant]:
     """All variants if they are few; else those selected, the unmitigated, and the Pareto front."""
     if len(study.ran) <= MOST_ROWS:
         return study.ran
-    chosen = [*study.focus, *study.choices.values()]
-    chosen += filter(None, map(study.baseline, study.focus))
+    chosen = [*study.focus_and_baselines, *study.choices.values()]
     kept = dict.fromkeys([*chosen, *study.baselines[:4]])
     rest = sorted(study.front - kept.keys(), key=lambda v: (study.points[v], v.number))
     rest = rest or [variant for variant in study.ran if variant not in kept]
@@ -181,7 +180,7 @@ def rounds(study: Study) -> Table:
         outcome = [Tag("met", "good") if met else Tag("not met", "bad")]
         cells = [
             Cell(f"Round {repeat + 1}"),
-            Cell(variant.label if variant else "No variant qualified"),
+            Cell(variant.label, tags=flag_tags(variant)) if variant else Cell("None qualified"),
             *(estimate_cell(values.get(measure)) for measure in study.key_measures),
             Cell(tags=outcome) if study.record["requirements"] else Cell(),
         ]

@@ -13,6 +13,8 @@ Record = Mapping[str, Any]
 Results = Mapping[str, Any]
 
 UNKNOWN_GROUP = "(unknown)"
+# A ratio of exactly four fifths can come out a hair under 0.8.
+_ROUNDING = 1e-12
 VARIANT_TABLES = (
     "measures",
     "groups",
@@ -26,7 +28,11 @@ VARIANT_TABLES = (
 
 
 def describe(metric: str) -> catalog.Metric:
-    return catalog.METRICS[metric.partition("(")[0]]
+    """The catalog's entry. Of a metric that a user added to the script, only the name is known."""
+    name = metric.partition("(")[0]
+    return catalog.METRICS.get(name) or catalog.Metric(
+        name=name, help="Defined in the script.", family="individual", per_grouping=False
+    )
 
 
 def shortfall(metric: str, value: float) -> float:
@@ -49,7 +55,7 @@ class Estimate:
     range: Range | None = None
     in_sample: bool = False
     spread: float | None = None
-    # Set for a mean: the rounds in which the value was defined.
+    # Set for a mean: the rounds in which the variant ran.
     rounds: int | None = None
 
     @classmethod
@@ -64,6 +70,13 @@ class Estimate:
             (bounds[0], bounds[1]) if bounds else None,
             bool(record.get("in_sample")),
         )
+
+    def lies_in(self, bounds: Range) -> bool:
+        low, high = bounds
+        if self.value is None:
+            return False
+        above = low is None or self.value >= low - _ROUNDING
+        return above and (high is None or self.value <= high + _ROUNDING)
 
 
 @dataclass(eq=False)
@@ -117,11 +130,13 @@ class Variant:
 
     @cached_property
     def estimates(self) -> dict[tuple[str, str | None, str], Estimate]:
-        found = {_key(record): Estimate.of(record) for record in reversed(self.tables["measures"])}
-        found = dict(reversed(found.items()))
-        if len(self.rounds) > 1:
-            for summary in self.tables["summaries"]:
-                found[_key(summary)] = _averaged(found[_key(summary)], summary)
+        found: dict[tuple[str, str | None, str], Estimate] = {}
+        for record in self.tables["measures"]:
+            # Of several rounds, one without a value explains why there is no mean.
+            if _key(record) not in found or record["value"] is None:
+                found[_key(record)] = Estimate.of(record)
+        for summary in self.tables["summaries"]:
+            found[_key(summary)] = _averaged(found[_key(summary)], summary)
         return found
 
 
@@ -137,7 +152,7 @@ def _averaged(first: Estimate, summary: Record) -> Estimate:
         value=mean,
         low=mean - spread if known else None,
         high=mean + spread if known else None,
-        reason=first.reason if mean is None else None,
+        reason=f"in at least one round, {first.reason}" if mean is None else None,
         verdict=None,
         spread=spread,
         rounds=summary["rounds"],
@@ -272,6 +287,10 @@ class Study:
         if self.is_audit or not self.ran:
             return self.ran
         return [self.selected or self.smallest_gap or self.ran[0]]
+
+    @cached_property
+    def focus_and_baselines(self) -> list[Variant]:
+        return [*filter(None, map(self.baseline, self.focus)), *self.focus]
 
     def shown_round(self, variant: Variant) -> int:
         """The round whose groups are shown: the first that selected it, or in which it ran."""

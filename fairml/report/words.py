@@ -29,7 +29,12 @@ def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
     size = abs(value)
     decimals = 0 if size >= 1000 else 1 if size >= 100 else 3
     for bound in apart_from:
-        while bound and value != bound and decimals < 9 and round(value, decimals) == bound:
+        while (
+            bound
+            and abs(value - bound) > 1e-12
+            and decimals < 9
+            and round(value, decimals) == bound
+        ):
             decimals += 1
     if 1e-12 < size < 0.0005:
         return f"{value:.1e}".replace("-", "−") if size < 1e-6 else _signed(f"{value:.6f}")
