@@ -1,7 +1,10 @@
 """The mitigations that Fairlearn has, alone or with AIF360."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fairml.catalog.parameters import choice, number, switch, whole
-from fairml.catalog.schema import ANY_TASK, Mitigation
+from fairml.catalog.schema import ANY_TASK, Mitigation, Task
 
 _CONSTRAINT = choice(
     "constraint",
@@ -14,6 +17,27 @@ _LOSS = choice(
     "loss", "square", "The loss of bounded_group_loss on a continuous label.", "square absolute"
 )
 
+
+def _reduction_conflict(arguments: Mapping[str, Any], task: Task) -> str | None:
+    constraint = arguments["constraint"]
+    if task == "regression" and constraint not in ("auto", "bounded_group_loss"):
+        return f"A continuous label takes the constraint bounded_group_loss, not {constraint}."
+    if task == "regression" or constraint == "bounded_group_loss":
+        if arguments.get("ratio_bound") is not None:
+            return "bounded_group_loss takes upper_bound, not ratio_bound."
+    elif arguments.get("upper_bound") is not None:
+        return "upper_bound applies only to the constraint bounded_group_loss."
+    return None
+
+
+def _threshold_conflict(arguments: Mapping[str, Any], task: Task) -> str | None:
+    if arguments["constraint"] != "equalized_odds":
+        return None
+    if arguments["objective"] not in ("accuracy", "balanced_accuracy"):
+        return "equalized_odds takes the objective accuracy or balanced_accuracy."
+    return "equalized_odds takes no tolerance." if arguments["tolerance"] else None
+
+
 ENTRIES = (
     Mitigation(
         name="ExponentiatedGradient",
@@ -24,6 +48,7 @@ ENTRIES = (
         tasks=("binary", "regression"),
         emits_weights=True,
         takes_weights=False,
+        conflict=_reduction_conflict,
         parameters=(
             _CONSTRAINT,
             number(
@@ -65,6 +90,7 @@ ENTRIES = (
         tasks=("binary", "regression"),
         emits_weights=True,
         takes_weights=False,
+        conflict=_reduction_conflict,
         parameters=(
             _CONSTRAINT,
             whole("grid_size", 21, "The number of fits.", 2, 10_000),
@@ -101,6 +127,7 @@ ENTRIES = (
         target="demographic_parity_difference",
         needs_validation=True,
         group_at_decision=True,
+        conflict=_threshold_conflict,
         parameters=(
             choice(
                 "constraint",
@@ -152,6 +179,13 @@ ENTRIES = (
             number("target_weight", 1.0, "The weight of predicting the label (Ay)."),
             number("fairness_weight", 2.0, "The weight of hiding the group (Az)."),
             whole("max_iter", 5000, "The most iterations."),
+            whole(
+                "max_rows",
+                None,
+                "Learn the prototypes from a seeded sample of this many rows. By default, all on "
+                "AIF360 and 2,000 on Fairlearn.",
+                10,
+            ),
             switch(
                 "own_predictions",
                 False,

@@ -14,7 +14,16 @@ from fairlearn import reductions
 from fairml.runtime.rows import UNKNOWN, Array
 
 
-class _KnownGroups(reductions.UtilityParity):
+class _Parity(reductions.UtilityParity):
+    _projected: tuple[bytes, pd.Series] | None = None
+
+    def project_lambda(self, lambda_vec: pd.Series) -> pd.Series:
+        # It takes as long as a small fit, and is asked for the same multipliers several times over.
+        key = lambda_vec.to_numpy().tobytes()
+        if self._projected is None or self._projected[0] != key:
+            self._projected = key, super().project_lambda(lambda_vec)
+        return self._projected[1]
+
     def load_data(
         self, X: Any, y: pd.Series, *, sensitive_features: pd.Series, event: pd.Series, **rest: Any
     ) -> None:
@@ -24,19 +33,19 @@ class _KnownGroups(reductions.UtilityParity):
         super().load_data(X, y, sensitive_features=groups, event=event.where(known), **rest)
 
 
-class DemographicParity(reductions.DemographicParity, _KnownGroups): ...
+class DemographicParity(reductions.DemographicParity, _Parity): ...
 
 
-class EqualizedOdds(reductions.EqualizedOdds, _KnownGroups): ...
+class EqualizedOdds(reductions.EqualizedOdds, _Parity): ...
 
 
-class TruePositiveRateParity(reductions.TruePositiveRateParity, _KnownGroups): ...
+class TruePositiveRateParity(reductions.TruePositiveRateParity, _Parity): ...
 
 
-class FalsePositiveRateParity(reductions.FalsePositiveRateParity, _KnownGroups): ...
+class FalsePositiveRateParity(reductions.FalsePositiveRateParity, _Parity): ...
 
 
-class ErrorRateParity(reductions.ErrorRateParity, _KnownGroups): ...
+class ErrorRateParity(reductions.ErrorRateParity, _Parity): ...
 
 
 PARITIES = {

@@ -65,15 +65,13 @@ class Problem:
         self.estimator = Refitting(self._refits)
         self.row_numbers = self._refits.row_numbers
         self.groups = train.group
-        self._bounds_loss = _bounds_loss(constraint, train)
-        if self._bounds_loss and ratio_bound is not None:
-            raise FairMLError("bounded_group_loss takes upper_bound, not ratio_bound.")
-        if not self._bounds_loss and upper_bound is not None:
-            raise FairMLError("upper_bound applies only to constraint = bounded_group_loss.")
+        if constraint == "auto":
+            constraint = "demographic_parity" if train.task == "binary" else "bounded_group_loss"
+        self._bounds_loss = constraint == "bounded_group_loss"
         if self._bounds_loss:
             self.moment = self._loss_moment(loss, upper_bound)
         else:
-            parity = moments.PARITIES["demographic_parity" if constraint == "auto" else constraint]
+            parity = moments.PARITIES[constraint]
             difference_bound = difference_bound if ratio_bound is None else None
             self.moment = parity(difference_bound=difference_bound, ratio_bound=ratio_bound)
 
@@ -121,14 +119,6 @@ class Problem:
         loaded = deepcopy(moment)
         loaded.load_data(self.row_numbers, self._label, sensitive_features=self.groups)
         return loaded
-
-
-def _bounds_loss(constraint: str, train: Rows) -> bool:
-    if train.task != "regression":
-        return constraint == "bounded_group_loss"
-    if constraint not in ("auto", "bounded_group_loss"):
-        raise FairMLError(f"A continuous label takes bounded_group_loss, not {constraint}.")
-    return True
 
 
 def _predictor(fitted: Any) -> FittedEstimator:

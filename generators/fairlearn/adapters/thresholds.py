@@ -5,7 +5,7 @@ row of a group that it has not seen, and draws from one stream for a whole batch
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from fairlearn.postprocessing import ThresholdOptimizer
@@ -17,13 +17,11 @@ from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.replicating import by_weight
 from fairml.runtime.rows import UNKNOWN, Array, Rows
 
-OBJECTIVES = {"accuracy": "accuracy_score", "balanced_accuracy": "balanced_accuracy_score"}
-
 
 class GivenScores(BaseEstimator):
     """Stands in for a fitted classifier: its one input column is already the score."""
 
-    def fit(self, scores: Array, label: Array) -> "GivenScores":
+    def fit(self, scores: Array, label: Array) -> Self:
         return self
 
     def predict(self, scores: Array) -> Array:
@@ -31,16 +29,6 @@ class GivenScores(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
-
-
-def objective_name(objective: str, constraint: str, tolerance: float) -> str:
-    """The library's name for an objective that goes with this constraint."""
-    if constraint == "equalized_odds" and (tolerance or objective not in OBJECTIVES):
-        raise FairMLError(
-            "ThresholdOptimizer with equalized_odds takes no tolerance, and only accuracy or "
-            "balanced_accuracy as its objective."
-        )
-    return OBJECTIVES.get(objective, objective)
 
 
 def scored(learner: Learner, predictor: Predictor, validation: Rows) -> dict[str, Any]:
@@ -73,12 +61,16 @@ class GroupRules(Predictor):
     """Applies the fitted rule of each row's group. Other rows keep their decision."""
 
     predictor: Predictor
-    optimizer: ThresholdOptimizer
+    rules: dict[int, Any]
+
+    @classmethod
+    def of(cls, predictor: Predictor, optimizer: ThresholdOptimizer) -> Self:
+        return cls(predictor, optimizer.interpolated_thresholder_.interpolation_dict)
 
     def predict(self, rows: Rows) -> Prediction:
         before = self.predictor.predict(rows)
         score, chance = _scores(before), before.decision.astype(np.float64)
-        for group, rule in self.optimizer.interpolated_thresholder_.interpolation_dict.items():
+        for group, rule in self.rules.items():
             own = rows.group == group
             mixed = rule.p0 * rule.operation0(score[own]) + rule.p1 * rule.operation1(score[own])
             ignored = rule.get("p_ignore", 0.0)
