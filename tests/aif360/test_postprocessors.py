@@ -132,11 +132,6 @@ def test_a_side_with_one_label_is_refused(parts, name):
         fit_method("aif360", name, train, validation)
 
 
-def test_reject_option_refuses_crossed_thresholds(parts):
-    with pytest.raises(FairMLError, match="lowest"):
-        fit_method("aif360", "RejectOption", *parts[:2], lowest=0.7, highest=0.3)
-
-
 def test_a_margin_serves_as_a_score(parts):
     train, validation, _ = parts
     ours = fit_method("aif360", "RejectOption", train, validation, estimator=RidgeClassifier())

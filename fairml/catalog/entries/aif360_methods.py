@@ -1,7 +1,15 @@
 """The mitigations that only AIF360 has."""
 
+from fairml.catalog import distortion_rules
 from fairml.catalog.parameters import choice, listing, number, whole
 from fairml.catalog.schema import Mitigation
+
+SUBGROUP_CONSTRAINT = choice(
+    "constraint",
+    "true_positive_rate_parity",
+    "The rate that every union of groups should share.",
+    "true_positive_rate_parity false_positive_rate_parity",
+)
 
 ENTRIES = (
     Mitigation(
@@ -14,6 +22,9 @@ ENTRIES = (
         needs_sides=True,
         needs_validation=True,
         group_at_decision=True,
+        conflict=lambda given, task: (
+            "lowest must lie below highest." if given["lowest"] >= given["highest"] else None
+        ),
         parameters=(
             choice(
                 "metric",
@@ -69,10 +80,11 @@ ENTRIES = (
         takes_weights=False,
         changes_features=True,
         group_at_decision=True,
+        conflict=distortion_rules.malformed,
         parameters=(
             listing(
                 "costs",
-                [],
+                None,
                 "The columns that may change, which must have few values. [column, cost] prices "
                 "any change. [column, [values in order], up, down] prices moves along the order: "
                 "a number is the cost of each step, and a list gives the cost of one step, of two "
@@ -83,8 +95,9 @@ ENTRIES = (
             choice("combine", "sum", "How the costs of one row's changes add up.", "sum max"),
             listing(
                 "limits",
-                [[1, 0.1], [2, 0.05], [3, 0]],
-                "Pairs of a cost and the largest chance that a row's changes cost that or more.",
+                None,
+                "Pairs of a cost and the largest chance that a row's changes cost that or more. "
+                "By default, the least chance of any change that can meet epsilon.",
             ),
             number("epsilon", 0.05, "The largest gap between the sides' base rates.", "[0, 1]"),
         ),
@@ -125,12 +138,7 @@ ENTRIES = (
         target="equal_opportunity_gap",
         takes_weights=False,
         parameters=(
-            choice(
-                "constraint",
-                "true_positive_rate_parity",
-                "The rate to even out.",
-                "true_positive_rate_parity false_positive_rate_parity",
-            ),
+            SUBGROUP_CONSTRAINT,
             number(
                 "gamma",
                 0.001,

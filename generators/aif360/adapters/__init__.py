@@ -3,9 +3,11 @@
 Adapters of the slower, rarer methods are modules that their templates import by name.
 """
 
-from .quiet import contained
+from . import quiet  # noqa: F401
 
 # isort: split
+from fairml.runtime.side_effects import contained
+
 from .datasets import SIDES, dataset, is_two_by_two, sided_dataset
 from .odds import FlippedDecisions, WithheldScores, scored_outcomes, unweighted_outcomes
 from .reject_option import RejectOptionPredictor, search_band

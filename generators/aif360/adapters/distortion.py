@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
-from fairml.runtime.rows import Array, Rows
+from fairml.runtime.rows import NEITHER, Array, Rows
 from fairml.sources import fold
+
+from .datasets import require_both_labels
 
 LABEL = "label"
 # The linear programme has twice the square of this many unknowns.
 MOST_COMBINATIONS = 400
 UNCODED = -1
+ANY_COST = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +37,22 @@ class Column:
         return codes
 
 
+def states(columns: Sequence[Column], rows: Rows) -> Array:
+    """The index of each row's combination of values, or UNCODED."""
+    state, known = np.zeros(len(rows), dtype=np.int64), np.ones(len(rows), dtype=bool)
+    for column in columns:
+        codes = column.codes(rows)
+        known &= codes != UNCODED
+        state = state * len(column.encodings) + codes
+    return np.where(known, state, UNCODED)
+
+
 @dataclass(frozen=True, eq=False)
 class Distortion:
     columns: list[Column]
     # For each column by its position, and for LABEL: the cost from one code to another.
     costs: Mapping[str, Array]
     combine: Callable[[list[float]], float]
-    levels: list[float]
-    chances: list[float]
 
     @classmethod
     def of(
@@ -51,7 +62,6 @@ class Distortion:
         promotion_cost: float,
         demotion_cost: float,
         combine: str,
-        limits: Sequence[Any],
     ) -> Self:
         columns = [_column(train, rule) for rule in rules]
         if len({column.name for column in columns}) < len(columns):
@@ -62,15 +72,37 @@ class Distortion:
                 f"the label and the columns in costs have {combinations:,.0f} combinations of "
                 f"values, and the limit is {MOST_COMBINATIONS}. List fewer, or bin them."
             )
-        if not all(_is_costs(limit) and len(limit) == 2 and limit[1] <= 1 for limit in limits):
-            raise _mistake("each of limits is [cost, chance], with a chance from 0 to 1.")
         costs = {
             f"x{index}": _cost_matrix(train, column, rule)
             for index, (column, rule) in enumerate(zip(columns, rules, strict=True))
         }
         costs[LABEL] = np.array([[0, promotion_cost], [demotion_cost, 0]])
+        return cls(columns, costs, max if combine == "max" else sum)
+
+    def options(self, train: Rows, epsilon: float, limits: Sequence[Any] | None) -> dict[str, Any]:
+        """OptimPreproc's `optim_options`."""
+        require_both_labels(train, "OptimizedPreprocessing", "train")
+        if limits is None:
+            limits = [[ANY_COST, self._least_chance(train, epsilon)]]
         levels, chances = ([limit[index] for limit in limits] for index in (0, 1))
-        return cls(columns, costs, max if combine == "max" else sum, levels, chances)
+        return {"distortion_fun": self, "clist": levels, "dlist": chances, "epsilon": epsilon}
+
+    def _least_chance(self, train: Rows, epsilon: float) -> float:
+        """The least whole percentage of rows with the same values and label that must change."""
+        sided = train.side != NEITHER
+        state = states(self.columns, train)[sided]
+        counts = np.zeros((2, 2, state.max() + 1))
+        np.add.at(counts, (train.side[sided], train.y[sided], state), 1)
+        sizes = counts.sum(axis=(1, 2))
+        rates = counts[:, 1].sum(axis=1) / sizes
+        behind, ahead = np.argsort(rates)
+        chances = np.arange(1, 101)[:, np.newaxis] / 100
+        closed = sum(
+            np.minimum(chances * counts[:, label].sum(axis=0), counts[side, label]).sum(axis=1)
+            / sizes[side]
+            for side, label in ((ahead, 1), (behind, 0))
+        )
+        return float(chances[np.argmax(closed > np.ptp(rates) - epsilon), 0])
 
     def __call__(self, old: Mapping[str, float], new: Mapping[str, float]) -> float:
         return self.combine(
@@ -78,11 +110,7 @@ class Distortion:
         )
 
 
-def _column(train: Rows, rule: Any) -> Column:
-    if not _is_rule(rule):
-        raise _mistake(
-            f"{rule!r} in costs is neither [column, cost] nor [column, [values], up, down]."
-        )
+def _column(train: Rows, rule: Sequence[Any]) -> Column:
     sources = [feature.source for feature in train.columns]
     positions = np.flatnonzero([fold(source) == fold(rule[0]) for source in sources])
     if not len(positions):
@@ -124,21 +152,6 @@ def _ranks(train: Rows, column: Column, order: Sequence[Any]) -> Array:
 
 def _spelling(value: Any) -> str:
     return fold(value) if isinstance(value, str) else f"{float(value):.15g}"
-
-
-def _is_rule(rule: Any) -> bool:
-    match rule:
-        case [str(), cost]:
-            return _is_costs([cost])
-        case [str(), [*order], *moves] if 1 <= len(moves) <= 2:
-            priced = all(_is_costs([move]) or _is_costs(move) for move in moves)
-            return priced and all(isinstance(value, str | int | float) for value in order)
-    return False
-
-
-def _is_costs(values: Any) -> bool:
-    numbers = isinstance(values, list) and all(isinstance(value, int | float) for value in values)
-    return numbers and len(values) > 0 and min(values) >= 0
 
 
 def _mistake(sentence: str) -> FairMLError:

@@ -16,11 +16,13 @@ from aif360.datasets import BinaryLabelDataset
 from sklearn.kernel_ridge import KernelRidge
 
 from fairml.errors import FairMLError
+from fairml.runtime.notes import Table
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import UNKNOWN, Array, Rows
 
 MOST_KERNEL_ROWS = 5000
 ROUNDS_SHOWN = 20
+NO_VIOLATION = 1e-12
 # The library's name for each constraint, and the label of the rows that its rate rests on.
 _CONSTRAINTS = {"true_positive_rate_parity": ("FN", 1), "false_positive_rate_parity": ("FP", 0)}
 
@@ -97,3 +99,33 @@ def play(
     shown = np.unique(np.geomspace(1, kept, ROUNDS_SHOWN).round().astype(int)) - 1
     rounds = pd.DataFrame(history, columns=["round", "error", "violation"])
     return Mixture(classifiers[:kept]), rounds.iloc[shown]
+
+
+def audit(rows: Rows, prediction: Prediction, constraint: str) -> Table:
+    """The union of groups that the auditor finds, judged on chances where decisions are random."""
+    if rows.label is None:
+        raise FairMLError("SubgroupAudit needs labels, and the dataset has none.")
+    known = rows.group != UNKNOWN
+    chance = prediction.decision if prediction.chance is None else prediction.chance
+    rows, chance = rows.take(known), chance[known].astype(np.float64)
+    auditor = GroupAuditor(rows, constraint)
+    worst = auditor.worst(chance)
+    group, chance = rows.group[auditor.judged], chance[auditor.judged]
+    members = worst.func.predict(auditor.X_prime_0) == 1
+    # A subgroup and its complement violate equally; the one with the lower rate is shown.
+    if members.any() and chance[members].mean() > chance.mean():
+        members = ~members
+    rate = constraint.removesuffix("_parity").replace("_", " ")
+    title = f"The union of groups whose {rate} strays furthest"
+    if worst.weighted_disparity < NO_VIOLATION:
+        return Table(title, pd.DataFrame(), f"Every group has the same {rate}.")
+    found = {
+        "groups": ", ".join(rows.group_names[code] for code in np.unique(group[members])),
+        "rows": int(members.sum()),
+        rate: chance[members].mean(),
+        "overall": chance.mean(),
+        "violation": worst.weighted_disparity,
+    }
+    text = "The violation is the gap, times the share of all rows that the rate rests on."
+    unweighted = " Weights are not used." * (rows.weight is not None)
+    return Table(title, pd.DataFrame([found]), text + unweighted)

@@ -13,10 +13,10 @@ from aif360.algorithms.preprocessing import OptimPreproc
 
 from fairml.errors import FairMLError
 from fairml.runtime.rows import NEITHER, Array, Rows
+from fairml.runtime.side_effects import contained
 
-from .datasets import SIDE, binary_dataset, require_both_labels
-from .distortion import LABEL, UNCODED, Column
-from .quiet import contained
+from .datasets import SIDE, binary_dataset
+from .distortion import LABEL, UNCODED, Column, states
 
 # The solver leaves this much, or a little under zero, where it means no chance at all.
 SOLVER_NOISE = 1e-8
@@ -32,7 +32,6 @@ class RandomRepair:
 
     @classmethod
     def fit(cls, method: OptimPreproc, train: Rows, columns: list[Column]) -> Self:
-        require_both_labels(train, "OptimizedPreprocessing", "train")
         train = train.take(train.side != NEITHER)
         codes = np.array([column.codes(train) for column in columns]).reshape(-1, len(train))
         try:
@@ -50,11 +49,11 @@ class RandomRepair:
         old = solved.index.to_frame()[[SIDE, *values, LABEL]].to_numpy(int).T
         new = solved.columns.to_frame()[[*values, LABEL]].to_numpy(int).T
         old, new = np.ravel_multi_index(old, (2, *sizes, 2)), np.ravel_multi_index(new, (*sizes, 2))
-        states = int(np.prod(sizes))
-        chances, shares = np.zeros((4 * states, 2 * states)), np.zeros(4 * states)
+        count = int(np.prod(sizes))
+        chances, shares = np.zeros((4 * count, 2 * count)), np.zeros(4 * count)
         chances[np.ix_(old, new)] = solved.where(solved > SOLVER_NOISE, 0)
         shares[old] = method.OpT.PxydMarginal
-        return cls(columns, chances.reshape(2, states, 2, -1), shares.reshape(2, states, 2))
+        return cls(columns, chances.reshape(2, count, 2, -1), shares.reshape(2, count, 2))
 
     def with_labels(self, train: Rows) -> Rows:
         """Training rows with their values and labels redrawn."""
@@ -74,11 +73,8 @@ class RandomRepair:
 
     def _locate(self, rows: Rows) -> tuple[Array, Array]:
         """The positions of the rows that the map covers, and the index of each one's values."""
-        covered, state = rows.side != NEITHER, np.zeros(len(rows), dtype=np.int64)
-        for column in self.columns:
-            codes = column.codes(rows)
-            covered &= codes != UNCODED
-            state = state * len(column.encodings) + codes
+        state = states(self.columns, rows)
+        covered = (rows.side != NEITHER) & (state != UNCODED)
         # For values that a side lacks in train, the map is arbitrary.
         covered[covered] = self.shares[rows.side[covered], state[covered]].any(axis=1)
         return np.flatnonzero(covered), state[covered]

@@ -1,0 +1,1 @@
+"""What the templates of the analyses need around their library calls."""
