@@ -82,7 +82,12 @@ def rows(study: Study) -> list[Block]:
     if record.get("label"):
         facts.append(("Label", record["label"]))
     if record.get("favorable"):
-        facts.append(("Favourable outcome", _plain(record["favorable"])))
+        facts.append(("Favourable label", record["favorable"]))
+    facts += [
+        (f"Favourable decision in {variant.label}", variant.record["favorable"])
+        for variant in study.variants
+        if variant.record.get("favorable")
+    ]
     if study.trains and (features := record.get("features")):
         facts.append(("Features", words.listing(features, 40)))
     if record.get("seed") is not None:
@@ -90,7 +95,7 @@ def rows(study: Study) -> list[Block]:
     counts = record["rows"]
     counted = [(text, counts[key]) for key, text in _ROW_COUNTS.items() if key in counts]
     parts = record["parts"].items()
-    counted += [(f"In {words.split(part)}", n) for part, n in parts if part != "all"]
+    counted += [(f"In {words.split(part)}", n) for part, n in parts]
     counted += [(f"With unknown {name}", n) for name, n in (counts.get("unknown") or {}).items()]
     imputed = [(name, n) for name, n in (record.get("imputed") or {}).items() if n]
     counted += [(f"With {name} missing and imputed", n) for name, n in imputed]

@@ -186,6 +186,8 @@ def estimate_cell(
     if estimate.value is None:
         return Cell("undefined", "" if brief else estimate.reason or "")
     tags = verdict_tags(estimate) if judged else []
+    if estimate.stratum is not None and not brief:
+        tags.append(Tag(f"worst: {estimate.stratum}"))
     if estimate.in_sample:
         tags.append(Tag("in-sample"))
     if estimate.rounds is not None and estimate.rounds < rounds:

@@ -102,7 +102,7 @@ def _merged(comparison: Comparison) -> Results:
     merged["variants"].sort(key=lambda record: order[record["order"]])
     versions = grouped((s for one in everything.values() for s in one["studies"]), "study")
     merged["studies"] = [
-        {**same[0], "passed": comparison.study_passed(name), "warnings": _warnings(same)}
+        {**same[0], "passed": comparison.study_passed(name), **_notices(same)}
         for (name,), same in versions.items()
     ]
     return {**first, **merged, "backend": words.listing(list(everything))}
@@ -112,8 +112,11 @@ def _agrees(line: Record) -> bool:
     return bool(line["outcome"] == outcomes.EQUAL)
 
 
-def _warnings(versions: Sequence[Record]) -> list[str]:
-    return list(dict.fromkeys(text for study in versions for text in study.get("warnings") or ()))
+def _notices(versions: Sequence[Record]) -> dict[str, list[str]]:
+    return {
+        kind: list(dict.fromkeys(text for study in versions for text in study.get(kind, ())))
+        for kind in ("warnings", "failures")
+    }
 
 
 def _lines(comparison: Comparison, study: Study) -> list[Record]:

@@ -127,7 +127,7 @@ def _selection(study: Study) -> list[str]:
 def _why_not(study: Study, variant: Variant) -> list[str]:
     """Why a variant that was not selected falls short on the rows that select."""
     repeat = study.shown_round(variant)
-    checks = variant.records("requirements", split="validation", repeat=repeat)
+    checks = requirement_sentences.checks_of(variant, "validation", repeat)
     if not checks:
         return []
     if all(check["met"] for check in checks):

@@ -4,7 +4,7 @@ from operator import itemgetter
 
 from fairml.report import words
 from fairml.report.blocks import uncertainty
-from fairml.report.view import UNKNOWN_GROUP, Estimate, Record, Study, Variant, describe, shortfall
+from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared, shortfall
 
 SIGNIFICANCE = 0.05
 # The column of the group table that lies behind a gap, by a part of the gap's name.
@@ -32,6 +32,7 @@ def amount(estimate: Estimate, rounds: int = 1) -> str:
         spread = " and standard deviation" if around else ""
         return f"{value} {around}".strip() + f" (mean{spread} over {over})"
     notes = [f"95% interval {around}"] * bool(around) + ["in-sample"] * estimate.in_sample
+    notes += [f"worst stratum: {words.quoted(estimate.stratum)}"] * (estimate.stratum is not None)
     return f"{value} ({'; '.join(notes)})" if notes else value
 
 
@@ -41,22 +42,22 @@ def gap(study: Study, variant: Variant, attribute: str) -> list[str]:
     estimate = variant.estimate(metric, attribute, study.split) if metric else None
     sentences = rates(study, variant, attribute)
     if metric and estimate:
-        groups = compared_groups(study, variant, attribute)
-        others = sum(group["side"] == "unprivileged" for group in groups)
-        pooled = f", with the {others} unprivileged groups pooled,"
+        others = pooled(metric, compared_groups(study, variant, attribute))
         subject = words.heading(metric) + ("" if sentences else f" by {attribute}")
-        subject += pooled if others > 1 and describe(metric).needs_sides else ""
+        subject += f", with the {others} unprivileged groups pooled," * bool(others)
         standing = _standing(study, metric, attribute, estimate)
         sentences.append(f"{subject} is {amount(estimate, study.rounds)}{standing}.")
     return sentences
 
 
 def compared_groups(study: Study, variant: Variant, attribute: str) -> list[Record]:
-    return [
-        group
-        for group in study.shown(variant, "groups", attribute=attribute)
-        if group["group"] != UNKNOWN_GROUP and not group.get("ignored")
-    ]
+    return [*filter(is_compared, study.shown(variant, "groups", attribute=attribute))]
+
+
+def pooled(metric: str, groups: list[Record]) -> int:
+    """How many groups a metric treats as one side; 0 unless there are several."""
+    others = sum(group["side"] == "unprivileged" for group in groups)
+    return others if others > 1 and describe(metric).needs_sides else 0
 
 
 def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> str:
@@ -65,7 +66,7 @@ def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> 
         return ""
     kind, bounds = band
     side = "within" if estimate.lies_in(bounds) else "outside"
-    place = f", {side} the {kind} range ({words.span(bounds)})"
+    place = f", {side} the {kind} ({words.span(bounds)})"
     if estimate.range != bounds or estimate.verdict != "inconclusive":
         return place
     if estimate.low is None or estimate.high is None:
@@ -113,7 +114,7 @@ def _contrast(groups: list[Record], column: str, two_sided: bool) -> tuple[Recor
         return ordered[0], ordered[-1]
     pairs = [(others[0], privileged[-1]), (others[-1], privileged[0])]
     # For an error the higher value is the harm. Harm to the unprivileged side is told first.
-    if column.endswith("error"):
+    if column == "mean_squared_error":
         return pairs[1] if pairs[1][0][column] > pairs[1][1][column] else pairs[0]
     return pairs[0] if pairs[0][0][column] < pairs[0][1][column] else pairs[1]
 
@@ -191,12 +192,12 @@ def reversals(study: Study, variant: Variant) -> list[str]:
         turned = [words.quoted(stratum) for stratum, opposite in found.items() if opposite]
         if len(turned) == len(found):
             sentences.append(
-                f"The gap by {attribute} reverses within every value of {within}: the side that "
-                f"is behind overall is ahead in each of them (Simpson's paradox)."
+                f"The gap by {attribute} reverses within every value of {within}: those who "
+                f"are behind overall are ahead in each of them (Simpson's paradox)."
             )
         elif turned:
             sentences.append(
                 f"The gap by {attribute} reverses where {within} is {words.listing(turned)}: "
-                f"the side that is behind overall is ahead there."
+                f"those who are behind overall are ahead there."
             )
     return sentences

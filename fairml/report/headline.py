@@ -1,6 +1,6 @@
 """The outcome of a study in one tag and one sentence."""
 
-from fairml.report import requirement_sentences, words
+from fairml.report import gap_sentences, requirement_sentences, words
 from fairml.report.blocks import Tag
 from fairml.report.view import Study, Variant
 
@@ -84,7 +84,11 @@ def _against_custom(study: Study) -> str:
         band = study.band(metric, attribute) if metric else None
         if not (metric and band):
             continue
-        subject = f"{words.metric(metric)} by {attribute}"
+        groups = gap_sentences.compared_groups(study, study.ran[0], attribute)
+        subject = (
+            "pooled " * bool(gap_sentences.pooled(metric, groups))
+            + f"{words.metric(metric)} by {attribute}"
+        )
         estimates = [variant.estimate(metric, attribute, study.split) for variant in study.ran]
         inside = sum(bool(estimate and estimate.lies_in(band[1])) for estimate in estimates)
         if len(estimates) > 1:

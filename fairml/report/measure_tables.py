@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairml import catalog
-from fairml.report import gap_sentences, requirement_sentences, words
+from fairml.report import requirement_sentences, words
 from fairml.report.blocks import (
     Cell,
     Column,
@@ -19,10 +19,11 @@ from fairml.report.blocks import (
     verdict_tags,
 )
 from fairml.report.variant_tables import scale_for, uncertainty_note
-from fairml.report.view import UNKNOWN_GROUP, Estimate, Record, Study, Variant, describe
+from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared
 
 _RATE_SCALE = Scale(0, 1)
-_GROUP_MEANS = ("mean_prediction", "mean_label")
+# What each task's groups are compared by.
+_HEADLINES = {"binary": "selection_rate", "multiclass": "accuracy", "regression": "mean_prediction"}
 
 
 def grouped(records: Iterable[Record], *fields: str) -> dict[tuple[Any, ...], list[Record]]:
@@ -67,7 +68,7 @@ def measures(study: Study, variant: Variant, attributes: Iterable[str | None]) -
 
 
 def requirements(study: Study, variant: Variant) -> Table:
-    checks = study.shown(variant, "requirements")
+    checks = requirement_sentences.checks_of(variant, study.split, study.shown_round(variant))
     rows = []
     for requirement in study.record["requirements"]:
         own = [check for check in checks if check["requirement"] == requirement["text"]]
@@ -107,7 +108,7 @@ def where(study: Study, variant: Variant) -> str:
 def _group_cell(group: Record) -> Cell:
     tags = [Tag(group["side"])] if group.get("side") else []
     tags += [Tag("small group", "unsure")] * bool(group.get("small"))
-    outside = group.get("ignored") or group["group"] == UNKNOWN_GROUP
+    outside = not is_compared(group)
     return Cell(group["group"], tags=tags + [Tag("in no ratio or gap")] * bool(outside))
 
 
@@ -126,7 +127,7 @@ def _rate_cell(rate: Estimate) -> Cell:
 def _impact_cell(group: Record) -> Cell:
     if group.get("selection_rate") is None:
         return Cell()
-    if group.get("ignored") or group["group"] == UNKNOWN_GROUP:
+    if not is_compared(group):
         return Cell("–")
     ratio = replace(_estimate(group, "impact_ratio"), reason=group.get("reason"), range=(0.8, None))
     if group.get("highest") and ratio.value is not None:
@@ -137,7 +138,7 @@ def _impact_cell(group: Record) -> Cell:
 def groups(study: Study, variant: Variant, attribute: str) -> Table:
     """Counts, rates and impact ratios. A task without a favourable outcome shows performance."""
     records = study.shown(variant, "groups", attribute=attribute)
-    if all(group.get("selection_rate") is None for group in records):
+    if study.record["task"] != "binary":
         return group_performance(study, variant, attribute)
     base = study.baseline(variant)
     earlier = study.shown(base, "groups", attribute=attribute) if base else []
@@ -167,7 +168,13 @@ def groups(study: Study, variant: Variant, attribute: str) -> Table:
         Column("Impact ratio"),
         Column("p-value"),
     ]
-    return Table(f"By {attribute}", columns, rows).without_empty_columns()
+    weighted = any(
+        abs(group["favorable"] / group["rows"] - group["selection_rate"]) > 1e-9
+        for group in records
+        if group.get("favorable") is not None and group["selection_rate"] is not None
+    )
+    note = "Rates use the sample weights; counts do not." * weighted
+    return Table(f"By {attribute}", columns, rows, note).without_empty_columns()
 
 
 def group_performance(study: Study, variant: Variant, attribute: str) -> Table:
@@ -179,48 +186,63 @@ def group_performance(study: Study, variant: Variant, attribute: str) -> Table:
     names = [
         name
         for name in dict.fromkeys(name for group in records for name in group)
-        if (name in catalog.METRICS or name in _GROUP_MEANS)
+        if (name in catalog.METRICS or name == "mean_label")
         and name != "selection_rate"
         and any(group.get(name) is not None for group in records)
     ]
+    headline = _HEADLINES[study.record["task"]]
+    names.sort(key=lambda name: name != headline)
+    drawn = headline in names
+    estimates = [_estimate(group, headline) for group in (*records, *before.values())]
+    scale = Scale.around(estimates, None, None)
     rows = []
     for group in records:
         old = before.get(group["group"])
-        cells = [
-            Cell(words.number(group.get(n)), f"was {words.number(old.get(n))}" if old else "")
-            for n in names
-        ]
+        cells = [estimate_cell(_estimate(group, name)) for name in names]
+        if old:
+            cells = [
+                replace(cell, tags=[Tag(f"was {words.number(old.get(name))}")])
+                for cell, name in zip(cells, names, strict=True)
+            ]
+        if drawn:
+            strip = Strip(
+                scale, _estimate(group, headline), _estimate(old, headline) if old else None
+            )
+            cells.insert(1, Cell(strip=strip))
         rows.append(Row([_group_cell(group), Cell(f"{group['rows']:,}"), *cells]))
     columns = [Column("Group", "name"), Column("Rows"), *(Column(words.heading(n)) for n in names)]
+    if drawn:
+        columns.insert(3, Column("", "strip", "○ before, ● after" if before else ""))
     return Table(f"By {attribute}", columns, rows)
 
 
 def strata(study: Study, variant: Variant) -> list[Table]:
+    headline = _HEADLINES[study.record["task"]]
+    shares = headline != "mean_prediction"
     tables = []
-    for (attribute, within), records in grouped(
-        study.shown(variant, "strata"), "attribute", "within"
-    ).items():
-        whole = gap_sentences.compared_groups(study, variant, attribute)
+    found = grouped(study.shown(variant, "strata"), "attribute", "within")
+    for (attribute, within), records in found.items():
+        whole = study.shown(variant, "groups", attribute=attribute)
+        everyone = [*({**group, "stratum": "All rows"} for group in whole), *records]
+        values = [Estimate(group.get(headline)) for group in everyone]
+        scale = _RATE_SCALE if shares else Scale.around(values, None, None)
         rows = []
-        for stratum, group in [
-            *(("All rows", g) for g in whole),
-            *((r["stratum"], r) for r in records),
-        ]:
-            rate = _estimate(group, "selection_rate")
+        for group, value in zip(everyone, values, strict=True):
+            turned = [Tag("reversed", "unsure")] * bool(group.get("reversed"))
             cells = [
-                Cell(str(stratum), tags=[Tag("reversed", "unsure")] * bool(group.get("reversed"))),
-                Cell(group["group"], group.get("side") or ""),
+                Cell(group["stratum"], tags=turned),
+                Cell(group["group"], tags=[Tag(group["side"])] if group.get("side") else ()),
                 Cell(f"{group['rows']:,}"),
-                Cell(words.percent(rate.value)),
-                Cell(strip=Strip(_RATE_SCALE, rate, bar=True)),
+                Cell((words.percent if shares else words.number)(value.value)),
+                Cell(strip=Strip(scale, value, bar=shares)),
             ]
             rows.append(Row(cells))
         columns = [
             Column(within, "name"),
             Column("Group", "text"),
             Column("Rows"),
-            Column("Selection rate"),
-            Column("0% to 100%", "strip"),
+            Column(words.heading(headline)),
+            Column("0% to 100%" * shares, "strip"),
         ]
         tables.append(Table(f"By {attribute}, within {within}", columns, rows))
     return tables

@@ -4,7 +4,13 @@ from dataclasses import replace
 
 from fairml.report import words
 from fairml.report.gap_sentences import amount
-from fairml.report.view import Estimate, Record, Study, Variant
+from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared
+
+_ALL_GROUP_RATES = {
+    "demographic_parity_ratio": "impact_ratio",
+    "demographic_parity_difference": "selection_rate",
+    "equal_opportunity_gap": "recall",
+}
 
 
 def wording(requirement: Record) -> str:
@@ -16,14 +22,28 @@ def wording(requirement: Record) -> str:
     return f"{words.metric(requirement['metric'])} {bounds}{sure}"
 
 
+def checks_of(variant: Variant, split: str, repeat: int) -> list[Record]:
+    """A variant's checks, each with the groups that it compares.
+
+    A check of a two-sided metric against a single unprivileged group bears that group's name.
+    """
+    found = []
+    groups = [*filter(is_compared, variant.records("groups", split=split, repeat=repeat))]
+    for check in variant.records("requirements", split=split, repeat=repeat):
+        own = [group for group in groups if group["attribute"] == check["attribute"]]
+        others = [group["group"] for group in own if group["side"] == "unprivileged"]
+        alone = len(others) == 1 and describe(check["metric"]).needs_sides
+        found.append({**check, "groups": own, "group": others[0] if alone else check["group"]})
+    return found
+
+
 def judged(study: Study) -> list[tuple[Variant, Record]]:
     """The checks that decide the study: every variant's in an audit, else the selected one's."""
-    if not study.trains:
-        return [(v, check) for v in study.ran for check in v.records("requirements")]
+    deciding = study.choices.items() if study.trains else [(0, variant) for variant in study.ran]
     return [
         (variant, check)
-        for repeat, variant in study.choices.items()
-        for check in variant.records("requirements", split=study.split, repeat=repeat)
+        for repeat, variant in deciding
+        for check in checks_of(variant, study.split, repeat)
     ]
 
 
@@ -38,7 +58,7 @@ def outcome(study: Study, checks: list[Record]) -> list[str]:
         own = [check for check in checks if check["requirement"] == requirement["text"]]
         failed = [check for check in own if not check["met"]]
         if failed:
-            sentences += _failure(requirement, own, failed)
+            sentences.append(" ".join(_failure(requirement, own, failed)))
         elif own:
             sentences.append(_success(requirement, own))
     return sentences
@@ -55,7 +75,7 @@ def _success(requirement: Record, checks: list[Record]) -> str:
     unsure = [check for check in checks if check["verdict"] == "inconclusive"]
     if not unsure:
         return f"{sentence}."
-    unsure = _without_echoes(unsure)
+
     values = [f"{_who(c)} it is {amount(estimate_of(requirement, c))}" for c in unsure]
     return (
         f"{sentence}, but this is inconclusive: {words.listing(values, 4)}, "
@@ -63,18 +83,34 @@ def _success(requirement: Record, checks: list[Record]) -> str:
     )
 
 
-def _without_echoes(checks: list[Record]) -> list[Record]:
-    """Drop a pooled check that only repeats its one unprivileged group."""
-    named = {(check["attribute"], check["value"]) for check in checks if check["group"] is not None}
-    return [
-        c for c in checks if c["group"] is not None or (c["attribute"], c["value"]) not in named
-    ]
+def _behind(requirement: Record, check: Record) -> list[str]:
+    """A gap over all groups names nobody, so this names those at its low end."""
+    column = _ALL_GROUP_RATES.get(check["metric"])
+    if column is None or check["value"] is None:
+        return []
+    ordered = sorted(
+        (g for g in check["groups"] if g.get(column) is not None), key=lambda g: g[column]
+    )
+    if column == "impact_ratio" and (low := requirement["low"]):
+        under = [
+            f"{words.quoted(group['group'])} ({words.number(group[column], [low])})"
+            for group in ordered
+            if not Estimate(group[column]).lies_in((low, None))
+        ]
+        if under:
+            return [f"The impact ratio is under {words.exact(low)} for {words.listing(under)}."]
+    if not ordered:
+        return []
+    lowest, highest = (words.quoted(ordered[end]["group"]) for end in (0, -1))
+    rate = f"{words.metric(column)} by {check['attribute']}"
+    return [f"The {rate} is lowest for {lowest} and highest for {highest}."]
 
 
 def _failure(requirement: Record, checks: list[Record], failed: list[Record]) -> list[str]:
-    failed = _without_echoes(failed)
+
     values = [f"{_who(check)} it is {amount(estimate_of(requirement, check))}" for check in failed]
     sentences = [f"Not met: {wording(requirement)}.", words.capital(words.listing(values)) + "."]
+    sentences += [sentence for check in failed for sentence in _behind(requirement, check)]
     for pool in checks:
         hides = any(check["attribute"] == pool["attribute"] for check in failed)
         if pool["group"] is None and pool["met"] and hides:
@@ -121,7 +157,7 @@ def _over_rounds(study: Study, checks: list[Record]) -> list[str]:
     for requirement in study.record["requirements"]:
         own = [c for c in checks if c["requirement"] == requirement["text"] and not c["met"]]
         misses: dict[str, list[str]] = {}
-        for check in _without_echoes(own):
+        for check in own:
             value = words.number(check["value"], [requirement["low"], requirement["high"]])
             misses.setdefault(_who(check), []).append(f"{value} in round {check['repeat'] + 1}")
         sentences += [

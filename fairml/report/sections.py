@@ -100,7 +100,7 @@ def _groups(study: Study, variant: Variant) -> list[Block]:
         note = measure_tables.where(study, variant)
         if study.record["task"] == "binary":
             note += " Ratios and p-values compare each group with the one whose rate is highest."
-        blocks[-1] = replace(last, note=note)
+        blocks[-1] = replace(last, note=f"{last.note} {note}".strip())
     if others := tables(study.side_effects, measure_tables.groups):
         blocks.append(Fold("Groups of the other protected attributes", others))
     performance = [

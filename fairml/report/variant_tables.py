@@ -45,7 +45,7 @@ def strip_column(study: Study, measure: Measure) -> Column:
     band = study.band(*measure)
     if band is None:
         return Column("Against the ideal", "strip", "dashed line")
-    return Column(f"{words.capital(band[0])} range", "strip", f"{words.span(band[1])}, shaded")
+    return Column(words.capital(band[0]), "strip", f"{words.span(band[1])}, shaded")
 
 
 def name_cell(study: Study, variant: Variant, tags: Sequence[Tag] = ()) -> Cell:

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from fairml import catalog
+from fairml.report import words
 from fairml.report.words import Range
 
 Record = Mapping[str, Any]
 Results = Mapping[str, Any]
 
-UNKNOWN_GROUP = "(unknown)"
+
 # A ratio of exactly four fifths can come out a hair under 0.8.
 _ROUNDING = 1e-12
 VARIANT_TABLES = (
@@ -35,6 +36,11 @@ def describe(metric: str) -> catalog.Metric:
     )
 
 
+def is_compared(group: Record) -> bool:
+    """Whether a group takes part in ratios and gaps."""
+    return group["group"] != "(unknown)" and not group.get("ignored")
+
+
 def shortfall(metric: str, value: float) -> float:
     """How far a value is from the ideal, for ordering. A ratio of 2 is as far as one of 1/2."""
     entry = describe(metric)
@@ -54,6 +60,8 @@ class Estimate:
     verdict: str | None = None
     range: Range | None = None
     in_sample: bool = False
+    # The stratum that gave the value, for a metric that takes the worst one.
+    stratum: str | None = None
     spread: float | None = None
     # Set for a mean: the rounds in which the variant ran.
     rounds: int | None = None
@@ -69,6 +77,7 @@ class Estimate:
             record.get("verdict"),
             (bounds[0], bounds[1]) if bounds else None,
             bool(record.get("in_sample")),
+            record.get("stratum"),
         )
 
     def lies_in(self, bounds: Range) -> bool:
@@ -154,6 +163,7 @@ def _averaged(first: Estimate, summary: Record) -> Estimate:
         high=mean + spread if known else None,
         reason=f"in at least one round, {first.reason}" if mean is None else None,
         verdict=None,
+        stratum=None,
         spread=spread,
         rounds=summary["rounds"],
     )
@@ -302,22 +312,17 @@ class Study:
         lead = next((one for one in self.focus if self.baseline(one) is variant), variant)
         return variant.records(table, split=self.split, repeat=self.shown_round(lead), **wanted)
 
-    def required_range(self, metric: str, attribute: str | None) -> Range | None:
-        """What all the requirements on a metric leave of the number line."""
-        required = [one for one in self.record["requirements"] if one["metric"] == metric]
-        if not required or attribute not in (None, *self.protect):
-            return None
-        lows, highs = (
-            [one[end] for one in required if one[end] is not None] for end in ("low", "high")
-        )
-        return max(lows, default=None), min(highs, default=None)
-
     def band(self, metric: str, attribute: str | None) -> tuple[str, Range] | None:
-        """The range to hold a value against, and whether it is "required" or "customary"."""
-        if required := self.required_range(metric, attribute):
-            return "required", required
-        customary = describe(metric).customary
-        return ("customary", customary) if customary else None
+        """The name and the bounds of the range that a value's verdict is against."""
+        required = [one for one in self.record["requirements"] if one["metric"] == metric]
+        if not required:
+            customary = describe(metric).customary
+            return ("customary range", customary) if customary else None
+        low = max((one["low"] for one in required if one["low"] is not None), default=None)
+        high = min((one["high"] for one in required if one["high"] is not None), default=None)
+        if attribute in (None, *self.protect):
+            return "required range", (low, high)
+        return f"range required for {words.listing(self.protect)}", (low, high)
 
     @cached_property
     def points(self) -> dict[Variant, tuple[float, float]]:

@@ -21,7 +21,7 @@ def page():
 def test_before_and_after_stand_side_by_side_with_intervals(page):
     accuracy, impact = page.rows("Before and after")
     assert accuracy[:3] == ["Accuracy", "0.850 0.830 to 0.870", "0.830 0.810 to 0.850"]
-    assert impact[-1] == "✓ within required: 0.8 to 1.25"
+    assert impact[-1] == "✓ within required range: 0.8 to 1.25"
 
 
 def test_a_dot_lies_in_the_band_just_when_its_value_is_in_the_range(page):
