@@ -2,6 +2,7 @@
 
 import glob
 import gzip
+import hashlib
 import os
 import zlib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from fairml.errors import FairMLError
+from fairml.folders import cache_folder
 from fairml.sources.names import quoted
 
 Part = Literal["train", "validation", "test"]
@@ -60,13 +62,9 @@ def file_name(url: str) -> str:
     return name
 
 
-def cache_folder(url: str) -> Path:
+def download_folder(url: str) -> Path:
     """Each address has a folder of its own, since many files are called data.csv."""
-    import hashlib
-
-    from platformdirs import user_cache_path
-
-    return user_cache_path("fairml") / "data" / hashlib.sha256(url.encode()).hexdigest()[:16]
+    return cache_folder() / "data" / hashlib.sha256(url.encode()).hexdigest()[:16]
 
 
 def locate(location: str | Path, folder: Path = Path()) -> list[Path]:
@@ -74,7 +72,7 @@ def locate(location: str | Path, folder: Path = Path()) -> list[Path]:
     if is_url(location):
         url = str(location)
         own = os.environ.get("FAIRML_DATA")
-        folders = [Path(own), cache_folder(url)] if own else [cache_folder(url)]
+        folders = [Path(own), download_folder(url)] if own else [download_folder(url)]
         copies = (place / file_name(url) for place in folders)
         return [copy for copy in copies if copy.is_file()][:1]
     try:

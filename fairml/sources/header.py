@@ -6,14 +6,10 @@ from pathlib import Path
 
 from fairml.errors import FairMLError
 from fairml.sources.delimited import Record, is_blank
-from fairml.sources.names import fold, quoted, tidy
+from fairml.sources.names import fold, tidy
 from fairml.sources.numbers import is_number, is_word
 
 MOST_TITLE_ROWS = 30
-_TOTALS = frozenset(
-    {"total", "totals", "grand total", "subtotal", "sum", "average", "summe", "gesamt"}
-    | {"gesamtergebnis", "total général", "total general", "totale", "totaal", "合计", "合計"}
-)
 
 
 def find_header(records: Sequence[Record]) -> int:
@@ -88,23 +84,3 @@ def first_data_row(path: Path, records: Sequence[Record], columns: Sequence[str]
             f'Remove that clause, or leave the line out with source "…"(skip = {line}).'
         )
     return first
-
-
-def total_word(cells: Sequence[str], others: Sequence[Sequence[str]]) -> str | None:
-    """The word that marks this row as a total, unless it is an ordinary value of its column."""
-    for position, cell in enumerate(cells):
-        word = fold(cell).rstrip(": ")
-        if word in _TOTALS:
-            same = sum(fold(row[position]) == word for row in others if position < len(row))
-            alone = not any(map(is_word, cells[position + 1 :]))
-            # "average" is also a common rating, so it must open its row.
-            if alone and same <= (cells in others) and is_blank(cells[:position]):
-                return cell
-    return None
-
-
-def totals_error(place: str, word: str) -> FairMLError:
-    return FairMLError(
-        f"{place}: the row marked {quoted(tidy(word))} sums up the others and would count as a "
-        "person. Delete it from the file."
-    )

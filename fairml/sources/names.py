@@ -17,12 +17,18 @@ MOST_LISTED = 30
 
 def tidy(text: str) -> str:
     """Text as it is shown: composed accents, single spaces, none at the ends."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    if not text.isascii() or "\x00" in text:
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
 
 
 def fold(text: str) -> str:
     """The form in which two names or values are equal whatever their case, spaces and encoding."""
-    return unicodedata.normalize("NFKC", tidy(text).casefold()).translate(_APOSTROPHES)
+    text = tidy(text)
+    if text.isascii():
+        return text.lower()
+    lowered = unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFC", lowered).translate(_APOSTROPHES)
 
 
 def is_pattern(name: str) -> bool:
