@@ -1,6 +1,7 @@
 import os
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from aif360.algorithms.inprocessing import (
 )
 from aif360.algorithms.inprocessing.gerryfair.auditor import Auditor
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 from support import fit_chain, fit_method, flags_of, planted_rows
 
@@ -26,8 +28,22 @@ def test_prejudice_remover_equals_the_library(as_dataset, monkeypatch, tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     direct = PrejudiceRemover(eta=25).fit(as_dataset(train)).predict(as_dataset(test))
-    ours = fit_method("aif360", "PrejudiceRemover", train, validation).predict(test)
-    assert_allclose(ours.score, direct.scores.ravel(), rtol=0, atol=1e-9)
+    fitted = fit_chain("aif360", "PrejudiceRemover", train, validation, exact_gradient=False)
+    assert_allclose(fitted.predictor.predict(test).score, direct.scores.ravel(), rtol=0, atol=1e-9)
+    assert "not_converged" in flags_of(fitted)
+
+
+def test_prejudice_remover_reaches_the_optimum_of_the_librarys_loss():
+    train, validation, _ = planted_rows(300)
+    library = import_module("aif360.algorithms.inprocessing.kamfadm-2012ecmlpkdd.fadm.lr.pr")
+    model = library.LRwPRType4(eta=25)
+    model.fit(np.c_[train.features, train.side], train.y, maxiter=0)
+    data = (np.c_[train.features, np.ones(len(train))], train.y, train.side)
+    best = minimize(model.loss, model.coef_, args=data)  # By finite differences.
+    fitted = fit_chain("aif360", "PrejudiceRemover", train, validation)
+    ours = model.loss(fitted.predictor.coefficients[:2].ravel(), *data)
+    assert ours == pytest.approx(best.fun, rel=1e-6)
+    assert not flags_of(fitted)
 
 
 def test_prejudice_remover_counts_a_weight_as_repeated_rows(parts):

@@ -1,7 +1,7 @@
 """The mitigations that only AIF360 has."""
 
 from fairml.catalog import distortion_rules
-from fairml.catalog.parameters import choice, listing, number, whole
+from fairml.catalog.parameters import choice, listing, number, switch, whole
 from fairml.catalog.schema import Mitigation
 
 SUBGROUP_CONSTRAINT = choice(
@@ -62,7 +62,8 @@ ENTRIES = (
     Mitigation(
         name="DisparateImpactRemover",
         help="Moves each feature's values towards a distribution that both sides share, keeping "
-        "their order within a side (Feldman et al. 2015).",
+        "their order within a side. Categories that both sides have stay as they are (Feldman et "
+        "al. 2015).",
         stage="pre",
         target="statistical_parity_difference",
         needs_sides=True,
@@ -110,7 +111,16 @@ ENTRIES = (
         target="statistical_parity_difference",
         needs_sides=True,
         group_at_decision=True,
-        parameters=(number("eta", 25.0, "The weight of the penalty."),),
+        parameters=(
+            number("eta", 25.0, "The weight of the penalty."),
+            whole("max_iter", 100, "The most iterations."),
+            switch(
+                "exact_gradient",
+                True,
+                "With false, the search follows AIF360's inexact gradient and gives its numbers, "
+                "which can lie far from the optimum.",
+            ),
+        ),
     ),
     Mitigation(
         name="MetaFairClassifier",

@@ -61,7 +61,9 @@ class Mixture(Predictor):
     classifiers: list[Any]
 
     def predict(self, rows: Rows) -> Prediction:
-        votes = sum(classifier.predict(rows.features) for classifier in self.classifiers)
+        votes = np.zeros(len(rows))
+        for classifier in self.classifiers:
+            votes += classifier.predict(rows.features)
         return Prediction.from_chances(votes / len(self.classifiers), rows, "GerryFair")
 
 

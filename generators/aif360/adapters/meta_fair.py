@@ -61,7 +61,7 @@ class _FalseDiscovery(_ConditionalDensity, celisMeta.FalseDiscovery):
 class MetaFairClassifier(inprocessing.MetaFairClassifier):
     def __init__(self, tau: float, type: str, seed: int) -> None:
         super().__init__(tau=tau, type=type, seed=seed)
-        self.obj = {"sr": _StatisticalRate, "fdr": _FalseDiscovery}[type]()
+        self.obj: Any = {"sr": _StatisticalRate, "fdr": _FalseDiscovery}[type]()
 
     def ratio_on(self, dataset: BinaryLabelDataset) -> float:
         """The smaller rate over the larger. The library settles for tau - 0.2, or for anything."""

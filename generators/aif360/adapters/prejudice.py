@@ -2,7 +2,10 @@
 
 The library's class starts whichever `python` is on the PATH, keeps its model in a temporary file,
 fails on a single row, ignores weights and loops over rows in Python. This subclasses the model
-behind it, with the same start, objective, search direction and optimiser.
+behind it, with the same start, objective and optimiser.
+
+The library's gradient has a term that the objective's gradient lacks. The search then stops early,
+often where it began, so the term is left out unless the library's own numbers are asked for.
 """
 
 from dataclasses import dataclass
@@ -21,10 +24,15 @@ from .datasets import require_both_labels
 
 # The hyphen in its folder's name rules out an import statement.
 _library: Any = import_module("aif360.algorithms.inprocessing.kamfadm-2012ecmlpkdd.fadm.lr.pr")
-_MOST_ITERATIONS = 100
+# The search has converged when no coefficient's slope, per row, is steeper than this.
+TOLERANCE = 1e-3
 
 
-class PrejudiceRemover(_library.LRwPRType4):  # type: ignore[name-defined]
+class PrejudiceRemover(_library.LRwPRType4):
+    def __init__(self, eta: float, exact_gradient: bool, max_iter: int) -> None:
+        super().__init__(eta=eta)
+        self.exact_gradient, self.max_iter = exact_gradient, max_iter
+
     def fit_rows(self, train: Rows, learner: Learner) -> "LogisticBySide":
         require_both_labels(train, "PrejudiceRemover", "train")
         weight = np.ones(len(train)) if train.weight is None else train.weight
@@ -32,16 +40,15 @@ class PrejudiceRemover(_library.LRwPRType4):  # type: ignore[name-defined]
         # Indexed by the side's code, as the library's coefficients are.
         masks = (train.side == UNPRIVILEGED, train.side == PRIVILEGED)
         self._sides = [(matrix[mask], train.y[mask], weight[mask]) for mask in masks]
-        steps: list[Array] = []
         sided = train.side != NEITHER
         self.fit(
             np.column_stack([train.features[sided], train.side[sided]]),
             train.y[sided],
-            maxiter=_MOST_ITERATIONS,
-            callback=steps.append,
+            maxiter=self.max_iter,
         )
-        if self.eta > 0 and not steps:
-            learner.flag("not_converged", "PrejudiceRemover found no step that lowers its loss.")
+        if np.abs(self._gradient(self.coef_, exact=True)).max() > TOLERANCE * weight[sided].sum():
+            advice = "raise max_iter" if self.exact_gradient else "use the exact gradient"
+            learner.flag("not_converged", f"PrejudiceRemover stopped before its optimum; {advice}.")
         pooled = self._plain_fit(matrix, train.y, weight)
         return LogisticBySide(np.vstack([self.coef_.reshape(2, -1), pooled]))
 
@@ -58,6 +65,9 @@ class PrejudiceRemover(_library.LRwPRType4):  # type: ignore[name-defined]
         return float(total)
 
     def grad_loss(self, coefficients: Array, *_: Any) -> Array:
+        return self._gradient(coefficients, self.exact_gradient)
+
+    def _gradient(self, coefficients: Array, exact: bool) -> Array:
         scores, means, overall = self._scores(coefficients)
         sides = list(zip(self._sides, scores, means, strict=True))
         slopes = [(weight * p * (1 - p)) @ x for (x, _y, weight), p, _q in sides]
@@ -65,9 +75,10 @@ class PrejudiceRemover(_library.LRwPRType4):  # type: ignore[name-defined]
         gradient = []
         for ((x, y, weight), p, q), slope in zip(sides, slopes, strict=True):
             odds = np.log(q / overall) - np.log((1 - q) / (1 - overall))
-            # The exact gradient lacks this term. It stays, so that the results are the library's.
-            drift = weight.sum() * (q - overall) / (overall * (1 - overall)) * overall_slope
-            gradient.append((weight * (p - y)) @ x + self.eta * (odds * slope - drift))
+            prejudice = odds * slope
+            if not exact:
+                prejudice -= weight.sum() * (q - overall) / (overall - overall**2) * overall_slope
+            gradient.append((weight * (p - y)) @ x + self.eta * prejudice)
         return np.concatenate(gradient) + self.C * coefficients
 
     def _scores(self, coefficients: Array) -> tuple[list[Array], list[float], float]:
