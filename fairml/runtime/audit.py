@@ -9,15 +9,15 @@ import joblib
 import numpy as np
 
 from fairml.errors import FairMLError
-from fairml.results import Record, Tables, all_passed, empty_tables
+from fairml.results import Record, Tables, add_measured, all_passed, empty_tables, variant_record
 from fairml.runtime.data import Data, Encoder, FileTask, Ledger, file_tasks, load
 from fairml.runtime.decisions import Decisions
 from fairml.runtime.details import run_analyses
-from fairml.runtime.judging import keys_of
-from fairml.runtime.measure import BackendMetrics, Measured, Summary, columns_named, needs_rows
+from fairml.runtime.measure import BackendMetrics, Summary, needs_features, needs_rows
 from fairml.runtime.notes import Subject
 from fairml.runtime.overview import study_record
 from fairml.runtime.predictors import Prediction
+from fairml.runtime.rows import Rows
 from fairml.runtime.study import Study
 
 
@@ -33,7 +33,7 @@ class Audit(Study):
 
     @property
     def columns(self) -> list[str]:
-        return [*(decisions.column for decisions in self.predictions), *columns_named(self)]
+        return [*(decisions.column for decisions in self.predictions), *self.named_columns]
 
     @property
     def streams(self) -> bool:
@@ -42,73 +42,80 @@ class Audit(Study):
         return self.dataset.streams and not (ranked or self.analyses or needs_rows(self))
 
 
+@dataclass(frozen=True)
+class Finding:
+    """What reading the rows leaves of one prediction."""
+
+    summary: Summary
+    cutoff: float | None = None
+    details: Sequence[Record] = ()
+    failures: Sequence[str] = ()
+
+
 def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
     """The audit's records by table, and under "files" what it read."""
     label = audit.dataset.label
     if audit.predictions and label and label.task != "binary":
         raise FairMLError(f"A prediction is favourable or not, but {label.column} is {label.task}.")
+    findings, ledger = _stream(audit) if audit.streams else _examine(audit)
+
     tables = empty_tables()
-    variants = [_variant(audit, decisions) for decisions in audit.judged]
-    failures: list[str] = []
-    source: Data | Ledger
-    if audit.streams:
-        summaries, source = _stream(audit)
-    else:
-        source, summaries = _load(audit), []
-        for decisions, variant in zip(audit.judged, variants, strict=True):
-            prediction, cutoff = decisions.read(source) if decisions else (None, None)
-            variant["cutoff"] = cutoff
-            summaries.append(_summarise(audit, source, prediction))
-            details, failed = _analyse(audit, source, prediction)
-            tables["details"] += [_keys(variant) | record for record in details]
-            failures += failed
+    for decisions, finding in zip(audit.judged, findings, strict=True):
+        measured = finding.summary.judge(audit, backend_metrics)
+        if decisions and decisions.lower_is_better:
+            for point in measured.tables["curves"]:
+                point["cutoff"] = round(1 - point["cutoff"], 12)
+        variant = _variant(audit, decisions) | {"passed": measured.met, "cutoff": finding.cutoff}
+        tables["variants"].append(variant)
+        add_measured(tables, variant, "all", measured.tables | {"details": [*finding.details]})
 
-    for decisions, variant, summary in zip(audit.judged, variants, summaries, strict=True):
-        _add_measured(tables, variant, decisions, summary.judge(audit, backend_metrics))
-    study = study_record(audit, label.task if label else "binary", source.counts, source.warnings)
-    passed = all_passed([variant["passed"] for variant in variants])
-    return tables | {
-        "studies": [study | {"passed": passed, "failures": failures}],
-        "variants": variants,
-        "files": [
-            {"dataset": audit.dataset.name, "name": file.name, "sha256": file.sha256}
-            for file in source.files
-        ],
-    }
+    study = study_record(audit, label.task if label else "binary", ledger.counts, ledger.warnings)
+    study["passed"] = all_passed([variant["passed"] for variant in tables["variants"]])
+    study["failures"] = [failure for finding in findings for failure in finding.failures]
+    files = [
+        {"dataset": audit.dataset.name, "name": file.name, "sha256": file.sha256}
+        for file in ledger.files
+    ]
+    return tables | {"studies": [study], "files": files}
 
 
-def _load(audit: Audit) -> Data:
-    if not (audit.analyses or needs_rows(audit, features=True)):
-        return load(audit.dataset, audit.columns)
+def _examine(audit: Audit) -> tuple[list[Finding], Ledger]:
+    """Judge with all rows in memory."""
+    data, rows = _load(audit)
+    findings = []
+    for decisions in audit.judged:
+        prediction, cutoff = decisions.read(data) if decisions else (None, None)
+        summary = Summary.of(data, prediction, audit, rows.features if rows else None)
+        if rows and audit.analyses:
+            subject = _subject(rows, prediction, summary.evidence.probabilities)
+            findings.append(Finding(summary, cutoff, *run_analyses(audit, subject)))
+        else:
+            findings.append(Finding(summary, cutoff))
+    return findings, data.ledger
+
+
+def _load(audit: Audit) -> tuple[Data, Rows | None]:
+    """The data, and its encoded rows if anything reads them."""
+    dataset = audit.dataset
+    if not (audit.analyses or needs_features(audit)):
+        return load(dataset, audit.columns), None
     # As a feature, a prediction would explain itself.
-    dropped = [*audit.dataset.drop, *(decisions.column for decisions in audit.predictions)]
-    dataset = audit.dataset if audit.dataset.features else replace(audit.dataset, drop=dropped)
-    return load(dataset, also=audit.columns)
+    dropped = [*dataset.drop, *(decisions.column for decisions in audit.predictions)]
+    data = load(replace(dataset, drop=dropped), also=audit.columns)
+    everyone = np.arange(len(data))
+    encoder = Encoder.fit(data, everyone, audit.protect[0], None, audit.seed)
+    return data, encoder.rows(data, everyone)
 
 
-def _summarise(audit: Audit, data: Data, prediction: Prediction | None) -> Summary:
-    features = _subject(audit, data, prediction).rows.features if needs_rows(audit, True) else None
-    return Summary.of(data, prediction, audit, features)
-
-
-def _analyse(
-    audit: Audit, data: Data, prediction: Prediction | None
-) -> tuple[list[Record], list[str]]:
-    return run_analyses(audit, _subject(audit, data, prediction)) if audit.analyses else ([], [])
-
-
-def _subject(audit: Audit, data: Data, prediction: Prediction | None) -> Subject:
-    everyone = np.arange(len(data.table))
-    rows = Encoder.fit(data, everyone, audit.protect[0], None, audit.seed).rows(data, everyone)
+def _subject(rows: Rows, prediction: Prediction | None, probabilities: bool) -> Subject:
     if prediction is None:
         return Subject(rows, Prediction(rows.y))
-    score = prediction.score
-    probabilities = score is not None and score.min() >= 0 and score.max() <= 1
-    decision = prediction.decision.astype(np.int64)
-    return Subject(rows, Prediction(decision, score if probabilities else None))
+    score = prediction.score if probabilities else None
+    return Subject(rows, Prediction(prediction.decision.astype(np.int64), score))
 
 
-def _stream(audit: Audit) -> tuple[list[Summary], Ledger]:
+def _stream(audit: Audit) -> tuple[list[Finding], Ledger]:
+    """Judge file by file, a batch at a time."""
     tasks = file_tasks(audit.dataset, audit.columns)
     # One file is read here; starting a worker for it would only add the time of its imports.
     parallel = joblib.Parallel(n_jobs=1) if len(tasks) == 1 else joblib.Parallel()
@@ -116,14 +123,15 @@ def _stream(audit: Audit) -> tuple[list[Summary], Ledger]:
     ledger = Ledger.merged(ledgers)
     ledger.check(audit.dataset)
     by_prediction = zip(*filter(None, by_file), strict=True)
-    return [reduce(operator.add, each).named(ledger.group_name) for each in by_prediction], ledger
+    summaries = (reduce(operator.add, each) for each in by_prediction)
+    return [Finding(summary.named(ledger.group_name)) for summary in summaries], ledger
 
 
 def _read(audit: Audit, task: FileTask) -> tuple[list[Summary], Ledger]:
     ledger = Ledger()
     so_far: list[Summary] = []
     for batch in task.batches(ledger):
-        if len(batch.table):
+        if len(batch):
             predictions = (each.read(batch)[0] if each else None for each in audit.judged)
             new = [Summary.of(batch, prediction, audit) for prediction in predictions]
             so_far = list(map(operator.add, so_far, new)) if so_far else new
@@ -134,32 +142,10 @@ def _variant(audit: Audit, decisions: Decisions | None) -> Record:
     name = decisions.column if decisions else "Labels"
     if decisions and [other.column for other in audit.predictions].count(name) > 1:
         name += f"({decisions.favorable})"
-    return {
-        "study": audit.name,
-        "variant": name,
-        "classifier": name if len(audit.predictions) > 1 else None,
-        "repeat": 0,
-        "kind": "decisions" if decisions else "labels",
-        "status": "ok",
-        "favorable": str(decisions.favorable) if decisions else None,
-        "series": name,
-        **dict.fromkeys(["mitigation", "prepare", "threshold", "reason", "baseline", "cutoff"]),
-        "flags": [],
-        "sweep": {},
-    }
-
-
-def _keys(variant: Record) -> Record:
-    return keys_of(variant) | {"split": "all"}
-
-
-def _add_measured(
-    tables: Tables, variant: Record, decisions: Decisions | None, measured: Measured
-) -> None:
-    variant["passed"] = measured.met
-    if decisions and decisions.lower_is_better:
-        for point in measured.tables["curves"]:
-            point["cutoff"] = round(1 - point["cutoff"], 12)
-    for name, records in measured.tables.items():
-        extra = {"in_sample": False} if name == "measures" else {}
-        tables[name] += [_keys(variant) | record | extra for record in records]
+    return variant_record(
+        study=audit.name,
+        variant=name,
+        classifier=name if len(audit.predictions) > 1 else None,
+        kind="decisions" if decisions else "labels",
+        favorable=str(decisions.favorable) if decisions else None,
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
-from fairml.runtime.data import Compare, Data, OneOf
+from fairml.runtime.data import Compare, Condition, Data
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
 
@@ -44,7 +44,7 @@ class Decisions:
     """A column of decisions or scores, and which of its values are favourable."""
 
     column: str
-    favorable: OneOf | Compare | Top | AboveMedian
+    favorable: Condition | Top | AboveMedian
 
     @property
     def needs_all_rows(self) -> bool:
@@ -56,19 +56,19 @@ class Decisions:
 
     def read(self, data: Data) -> tuple[Prediction, float | None]:
         """The prediction, and the cut-off where the rows themselves set it."""
-        test, column = self.favorable, data.column(self.column)
-        numeric = pd.api.types.is_numeric_dtype(column)
+        test = self.favorable
         if isinstance(test, Top | AboveMedian):
-            if not numeric:
-                raise FairMLError(f"`{test}` needs numbers, but {self.column} holds none.")
-            # This refuses a missing score in the same words as for any other test.
-            data.passes(self.column, Compare(">", 0))
-            score = column.to_numpy(np.float64)
+            score = self._scores(data)
             cutoff = test.cutoff(score, data.weight)
             return Prediction(score > cutoff, score), cutoff
-        decision = data.passes(self.column, test)
-        if not (numeric and isinstance(test, Compare) and test.operator in ("<", "<=", ">", ">=")):
-            return Prediction(decision), None
-        score = column.to_numpy(np.float64)
+        if not isinstance(test, Compare):
+            return Prediction(data.passes(self.column, test)), None
+        decision, score = data.passes(self.column, test), self._scores(data)
         # One minus a risk is the chance of the favourable label.
         return Prediction(decision, 1 - score if self.lower_is_better else score), None
+
+    def _scores(self, data: Data) -> Array:
+        column = data.filled(self.column)
+        if not pd.api.types.is_numeric_dtype(column):
+            raise FairMLError(f"`{self.favorable}` needs numbers, but {self.column} holds text.")
+        return column.to_numpy(np.float64)

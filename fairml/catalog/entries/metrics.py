@@ -18,6 +18,7 @@ OUTCOMES_ALONE: dict[str, Any] = {"needs_labels": False, "needs_predictions": Fa
 SCORES: dict[str, Any] = {"needs_scores": True, "needs_rows": True}
 REGRESSION: dict[str, Any] = {"tasks": ("regression",), "needs_rows": True}
 ROWS_ALONE: dict[str, Any] = OUTCOMES_ALONE | {"needs_rows": True}
+REPAIR: dict[str, Any] = ROWS_ALONE | {"needs_repair": True}
 IN_OWN_UNITS: dict[str, Any] = {"bounds": (None, None), "customary": None}
 
 
@@ -243,9 +244,9 @@ _INDIVIDUAL = (
         bounds=SHARE,
         **ROWS_ALONE,
     ),
-    *(_individual(name, f"{text}.", **ROWS_ALONE) for name, text in _DISTANCES.items()),
+    *(_individual(name, f"{text}.", **REPAIR) for name, text in _DISTANCES.items()),
     *(
-        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **(IN_OWN_UNITS | ROWS_ALONE))
+        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **(IN_OWN_UNITS | REPAIR))
         for name, text in _DISTANCES.items()
     ),
 )

@@ -1,6 +1,6 @@
 """Every number that FairML reports: metrics, intervals, verdicts and group tables."""
 
-from fairml.runtime.measure.agenda import columns_named, needs_rows
+from fairml.runtime.measure.agenda import needs_features, needs_rows
 from fairml.runtime.measure.backend import BackendMetrics, WeightedRows
 from fairml.runtime.measure.formulas import too_small
 from fairml.runtime.measure.judging import Measured, is_trivial
@@ -13,9 +13,9 @@ __all__ = [
     "Summary",
     "WeightedRows",
     "at_thresholds",
-    "columns_named",
     "is_trivial",
     "measure",
+    "needs_features",
     "needs_rows",
     "of_counts",
     "too_small",

@@ -62,7 +62,7 @@ class Evidence:
             self.task in entry.tasks
             and (self.labels or not entry.needs_labels)
             and (self.predictions or not entry.needs_predictions)
-            and not (self.predictions and "distance" in metric.name)
+            and not (self.predictions and entry.needs_repair)
         )
 
     def lack(self, metric: Metric) -> str | None:
@@ -76,7 +76,7 @@ class Evidence:
             return "The scores are not probabilities: some lie outside 0 to 1."
         if metric.name == "consistency" and not self.features:
             return "There are no features to find neighbours by."
-        if "distance" in metric.name and not self.repair:
+        if entry_of(metric).needs_repair and not self.repair:
             return "There are no repaired rows with the same columns as the original ones."
         return None
 
@@ -102,17 +102,13 @@ def metrics_of(study: Study) -> list[Metric]:
     return list({str(metric): metric for metric in named}.values())
 
 
-def columns_named(study: Study) -> list[str]:
-    """The columns that the study's metrics take their strata from."""
-    named = (metric.arguments.get("within") for metric in metrics_of(study))
-    return list(dict.fromkeys(filter(None, named)))
-
-
-def needs_rows(study: Study, features: bool = False) -> bool:
-    """Whether a metric needs more than counts, or even the rows' features."""
-    if features:
-        return any(metric.name == "consistency" for metric in metrics_of(study))
+def needs_rows(study: Study) -> bool:
+    """Whether a metric of the study needs more than counts."""
     return any(entry_of(metric).needs_rows for metric in metrics_of(study))
+
+
+def needs_features(study: Study) -> bool:
+    return any(metric.name == "consistency" for metric in metrics_of(study))
 
 
 @dataclass(frozen=True)
@@ -161,9 +157,9 @@ class Agenda:
                 needed.setdefault(self.breakdown(metric, attributes), set()).update(values)
         for breakdown in self.strata_tables():
             needed.setdefault(breakdown, set())
-        if self.evidence.task == "regression":
-            for values_here in needed.values():
-                values_here.add(rates.OUTCOME)
+        if "mean_prediction" in self.group_columns:
+            for averaged in needed.values():
+                averaged.add(rates.OUTCOME)
         if self.evidence.probabilities:
             needed |= {Breakdown(attributes, by_score=True): set() for attributes in self.protected}
         return needed

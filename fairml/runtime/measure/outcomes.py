@@ -3,20 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
+from fairml.runtime.data import Data, Grouping
 from fairml.runtime.measure import rates, row_values
 from fairml.runtime.measure.agenda import Agenda, Breakdown, Evidence
 from fairml.runtime.measure.tally import BLOCKS, Axis, Coded, Tally, Units, count
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
-
-if TYPE_CHECKING:
-    from fairml.runtime.data import Data, Grouping
 
 # Scores are tallied between these, for the calibration table and the threshold curves.
 CUTOFFS = np.arange(1, 20) / 20
@@ -26,7 +23,7 @@ CUTOFFS = np.arange(1, 20) / 20
 class Outcomes:
     """Predictions for some rows of a dataset or, without any, the labels themselves."""
 
-    data: "Data"
+    data: Data
     positions: Array | slice
     prediction: Prediction | None
     label: Array | None
@@ -36,9 +33,7 @@ class Outcomes:
     _values: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, data: "Data", positions: Array | slice, prediction: Prediction | None
-    ) -> "Outcomes":
+    def of(cls, data: Data, positions: Array | slice, prediction: Prediction | None) -> "Outcomes":
         label, weight = (None if a is None else a[positions] for a in (data.label, data.weight))
         return cls(data, positions, prediction, label, weight)
 
@@ -58,7 +53,7 @@ class Outcomes:
         score = self.prediction.score if self.prediction else None
         repaired = self.features if self.repaired is None else self.repaired
         return Evidence(
-            task=self.data.task or "binary",
+            task=self.data.task,
             labels=self.label is not None,
             predictions=self.prediction is not None,
             scores=score is not None,
@@ -145,7 +140,7 @@ class Outcomes:
             unit = (pd.util.hash_array(unit) % BLOCKS).astype(np.int64)
         return Units(unit, unit_weight)
 
-    def _coded(self, grouping: "Grouping") -> Coded:
+    def _coded(self, grouping: Grouping) -> Coded:
         sides = None if grouping.sides is None else tuple(map(int, grouping.sides))
         axis = Axis(grouping.name, tuple(grouping.keys), tuple(grouping.names), sides)
         return Coded(axis, grouping.codes[self.positions])

@@ -1,11 +1,11 @@
 """Measuring a part of a dataset that is in memory."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairml.errors import FairMLError
+from fairml.runtime.data import Data
 from fairml.runtime.measure.agenda import Agenda, entry_of
 from fairml.runtime.measure.backend import BackendMetrics
 from fairml.runtime.measure.breakdowns import at_each_cutoff
@@ -19,12 +19,9 @@ from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
 from fairml.runtime.study import Metric, Study
 
-if TYPE_CHECKING:
-    from fairml.runtime.data import Data
-
 
 def measure(
-    data: "Data",
+    data: Data,
     positions: Array,
     prediction: Prediction | None,
     *,
@@ -54,7 +51,7 @@ def measure(
 
 
 def at_thresholds(
-    metric: Metric, data: "Data", positions: Array, score: Array, thresholds: Array, study: Study
+    metric: Metric, data: Data, positions: Array, score: Array, thresholds: Array, study: Study
 ) -> Array:
     """The metric when scores greater than each threshold are favourable; NaN where undefined.
 

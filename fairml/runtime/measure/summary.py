@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fairml.runtime.data import Data
 from fairml.runtime.measure.agenda import Agenda, Attributes, Breakdown, Evidence
 from fairml.runtime.measure.backend import BackendMetrics
 from fairml.runtime.measure.judging import Judge, Measured
@@ -12,9 +13,6 @@ from fairml.runtime.measure.tally import Axis, Tally
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
 from fairml.runtime.study import Study
-
-if TYPE_CHECKING:
-    from fairml.runtime.data import Data
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,7 @@ class Summary:
     @classmethod
     def of(
         cls,
-        data: "Data",
+        data: Data,
         prediction: Prediction | None,
         study: Study,
         features: Array | None = None,

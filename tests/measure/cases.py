@@ -1,0 +1,64 @@
+"""Small tables, and the shortest ways to measure them."""
+
+import numpy as np
+import pandas as pd
+
+from fairml import runtime as fm
+from fairml.generators.backends import backend_named
+from fairml.runtime.data import load
+from fairml.runtime.measure import measure
+
+
+def counted(columns, counts):
+    """A table in which each key of `counts` is a row, repeated that often."""
+    return pd.DataFrame([row for row, n in counts.items() for _ in range(n)], columns=columns)
+
+
+def random_table(n=400, seed=0, groups=("a", "b", "c")):
+    """Groups `g`, strata `job`, labels `y`, scores `s`, decisions `p` and weights `w`."""
+    random = np.random.RandomState(seed)
+    g = random.choice(groups, n)
+    merit = random.normal(size=n) + 0.6 * (g == "a")
+    s = (1 / (1 + np.exp(-merit))).round(2)
+    y = (merit + random.logistic(size=n) > 0).astype(int)
+    job, w = random.choice(["clerk", "nurse"], n), random.uniform(0.2, 3, n).round(3)
+    return pd.DataFrame({"g": g, "job": job, "y": y, "s": s, "p": (s > 0.5).astype(int), "w": w})
+
+
+def dataset_of(table, folder, *, privileged="a", task="binary", **clauses):
+    """The table as a file with its label in `y`, if it has one, and its groups in `g`."""
+    path = folder / "table.csv"
+    table.to_csv(path, index=False)
+    favorable = fm.OneOf(1) if task == "binary" else None
+    defaults = {
+        "sources": [fm.Source(path)],
+        "label": fm.Label("y", favorable=favorable, task=task) if "y" in table else None,
+        "protected": [fm.Protected("g", privileged=privileged and fm.OneOf(privileged))],
+    }
+    return fm.Dataset(name="table", **defaults | clauses)
+
+
+def audit_of(dataset, *metrics, **clauses):
+    named = [fm.Metric(metric) if isinstance(metric, str) else metric for metric in metrics]
+    return fm.Audit(name="audit", dataset=dataset, metrics=named, **{"protect": [("g",)]} | clauses)
+
+
+def measured(table, study, backend_metrics=None, **options):
+    """Judges the decisions in `p`, with the scores in `s`; without `p`, the labels."""
+    data = load(study.dataset, list(table))
+    score = table["s"].to_numpy() if "s" in table else None
+    prediction = fm.Prediction(table["p"].to_numpy(), score) if "p" in table else None
+    everyone = np.arange(len(table))
+    return measure(
+        data, everyone, prediction, study=study, backend_metrics=backend_metrics, seed=0, **options
+    )
+
+
+def generated_metrics(backend, names):
+    """The `backend_metrics` function that the backend writes for these metrics."""
+    namespace = {}
+    exec(
+        backend_named(backend).templates.get_template("metrics.py.j2").render(metrics=names),
+        namespace,
+    )
+    return namespace["backend_metrics"]
