@@ -1,6 +1,7 @@
 """Writing files whole or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,3 +31,8 @@ def _move_in(staged: dict[Path, Path]) -> None:
         # Some are new already, so finishing is the only way left to keep them of a piece.
         _move_in({path: part for path, part in staged.items() if part.exists()})
         raise
+
+
+def safe_name(text: str) -> str:
+    """A user's name as one file name that cannot lead out of its folder."""
+    return re.sub(r"[^\w-]", lambda found: f"%{ord(found[0]):02X}", text)

@@ -9,3 +9,7 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("FAIRML_CACHE") or user_cache_path("fairml", appauthor=False))
+
+
+def fits_folder() -> Path:
+    return cache_folder() / "fits"

@@ -33,6 +33,7 @@ class Method:
     # The option values that this backend has, where it lacks some of the catalog's.
     only: Mapping[str, Sequence[Any]]
     tasks: Sequence[str]
+    needs_sides: bool
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Backend:
             extras=getattr(module, "extras", ()),
             only=getattr(module, "only", {}),
             tasks=getattr(module, "tasks", entry.tasks),
+            needs_sides=getattr(module, "needs_sides", False),
         )
 
 

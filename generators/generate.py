@@ -32,7 +32,9 @@ def generate_script(plan: Plan, backend: Backend, folder: Path) -> tuple[Path, s
 
 def require_a_study(plan: Plan) -> None:
     if not plan.studies:
-        raise FairMLError(f"{plan.path} has no experiment and no audit, so there is nothing to run.")
+        raise FairMLError(
+            f"{plan.path} has no experiment and no audit, so there is nothing to run."
+        )
 
 
 def unsupported_warnings(plan: Plan, backend: Backend) -> list[str]:

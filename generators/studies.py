@@ -8,6 +8,7 @@ from fairml import plan
 from fairml.ranges import evenly_spaced
 
 from .backends import Backend
+from .datasets import condition_code
 from .support import has, is_library_estimator, lacked_values
 
 # The runtime's classes that read best with their first arguments unnamed.
@@ -32,6 +33,8 @@ class StudyWriter:
                 return self._step(value)
             case plan.Sweep():
                 return self._sweep(value)
+            case plan.Prediction():
+                return f"fm.Decisions({value.column!r}, favorable={_test(value.favorable)})"
             case Mapping():
                 return "{" + ", ".join(f"{k!r}: {self.write(v)}" for k, v in value.items()) + "}"
             case list() | tuple():
@@ -67,3 +70,9 @@ class StudyWriter:
         if sweep.ends and evenly_spaced(first, last, count) == sweep.values:
             return f"fm.Sweep.evenly({first!r}, {last!r}, count={count})"
         return f"fm.Sweep({self.write(sweep.values)})"
+
+
+def _test(criterion: plan.Criterion) -> str:
+    if criterion.operator == "top":
+        return f"fm.Top({criterion.values[0]!r})"
+    return "fm.AboveMedian()" if criterion.operator == "above median" else condition_code(criterion)

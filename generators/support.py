@@ -47,6 +47,9 @@ def has(backend: Backend, step: Step, study: Audit | Experiment) -> bool:
     method, label = backend.method(step.name), study.dataset.label
     if method is None or (label and label.task not in method.tasks):
         return False
+    sided = {protected.column for protected in study.dataset.protected if protected.privileged}
+    if method.needs_sides and not sided.issuperset(study.protect[0]):
+        return False
     return all(
         isinstance(sweep := step.arguments.get(name), Sweep) and len(absent) < len(sweep.values)
         for name, absent in lacked_values(backend, step).items()

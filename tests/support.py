@@ -94,12 +94,12 @@ def flags_of(fitted):
 
 def run_model(text, folder, backend="fairlearn", **options):
     """Run a model in this process, as `fairml run -o folder/out` does, and return its results."""
-    from fairml.cli.running import run_model_file
+    from fairml.cli.running import run_script, script_for
 
     model = Path(folder) / "model.fairml"
     model.write_text(text, encoding="utf-8")
     options = fm.Options(**{"jobs": 1, "cache": False, **options})
-    return run_model_file(model, backend, Path(folder) / "out", options)
+    return run_script(script_for(model, backend, Path(folder) / "out"), options)
 
 
 def records(results, table, **where):
@@ -110,3 +110,50 @@ def record(results, table, **where):
     """The one record of a table that has these fields."""
     (found,) = records(results, table, **where)
     return found
+
+
+def planted_table(n=1500, seed=0):
+    """A table whose decisions favour men, with a proxy of sex among its features."""
+    random = np.random.RandomState(seed)
+    male = random.uniform(size=n) < 0.55
+    merit = random.normal(size=n).round(4)
+    latent = 1.5 * merit + 1.6 * (male - 0.5) + 0.8 * random.logistic(size=n)
+    return pd.DataFrame(
+        {
+            "merit": merit,
+            "proxy": (1.5 * male + 0.7 * random.normal(size=n)).round(4),
+            "region": random.choice(["north", "south", "east"], n),
+            "sex": np.where(male, "male", "female"),
+            "hired": np.where(latent > 0.3, "yes", "no"),
+        }
+    )
+
+
+def planted_model(folder, study, dataset="", table=None):
+    """Write `planted_table` to the folder, and return a model with this experiment on it."""
+    (planted_table() if table is None else table).to_csv(Path(folder) / "people.csv", index=False)
+    return f"""
+        dataset people {{
+          source "people.csv"
+          label hired favorable "yes"
+          protected sex privileged "male"
+          {dataset}
+        }}
+        experiment hiring on people {{ {study} }}
+    """
+
+
+def split_positions(n, seed=0):
+    """The documented default split, worked out without FairML."""
+    return np.split(np.random.RandomState(seed).permutation(n), [n * 60 // 100, n * 80 // 100])
+
+
+def fairml(*arguments):
+    """Call the command line in this process. Returns Click's result."""
+    from click.testing import CliRunner
+
+    from fairml.cli.main import main
+
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments])
+    assert "Traceback" not in result.output, result.output
+    return result

@@ -1,6 +1,6 @@
 """The shapes of catalog entries."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,6 +36,8 @@ class Entry:
     help: str
     parameters: tuple[Parameter, ...] = ()
     tasks: tuple[Task, ...] = BINARY
+    # Given one variant's arguments, defaults included, a sentence on why they cannot go together.
+    conflict: Callable[[Mapping[str, Any], Task], str | None] | None = None
 
     def parameter(self, name: str) -> Parameter | None:
         return next((known for known in self.parameters if known.name == name), None)
@@ -49,6 +51,7 @@ class Estimator(Entry):
     takes_weights: bool = True
     takes_seed: bool = True
     fits_sparse_faster: bool = False
+    # It reads the sides of one grouping, when it decides too.
     needs_sides: bool = False
     extra: str | None = None
     # Constructor arguments that FairML passes unless the model gives its own.
@@ -82,6 +85,8 @@ class Metric(Entry):
     needs_scores: bool = False
     # It cannot be computed from a tally of group, label and decision.
     needs_rows: bool = False
+    # It compares the training features before and after a repair.
+    needs_repair: bool = False
     # The value with no error or no gap.
     ideal: float | None = None
     bounds: tuple[float | None, float | None] = (None, None)

@@ -1,6 +1,5 @@
 """Fits kept between runs, so that a rerun or an interrupted study refits nothing."""
 
-import shutil
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -10,7 +9,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from fairml.folders import cache_folder
+from fairml.folders import fits_folder
 from fairml.runtime.fitting import Fit, Inputs
 from fairml.runtime.learner import Goal
 from fairml.runtime.rows import Rows
@@ -19,15 +18,6 @@ from fairml.runtime.variants import Variant
 from fairml.runtime.versions import installed_versions
 
 SIZE_LIMIT = "2G"
-
-
-def fits_folder() -> Path:
-    return cache_folder() / "fits"
-
-
-def clear() -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(fits_folder())
 
 
 class FitCache:

@@ -14,7 +14,7 @@ from fairml.errors import FairMLError
 from fairml.runtime.notes import Notes, Table
 from fairml.runtime.predictors import FittedEstimator, Predictor, Transform, Transformed
 from fairml.runtime.rows import Rows
-from fairml.runtime.study import Requirement, Select, Step
+from fairml.runtime.study import Requirement, Select, SmallGroups, Step
 
 # Below this share of non-zero cells, linear models fit faster on a sparse matrix.
 SPARSE_DENSITY = 0.25
@@ -27,6 +27,7 @@ class Goal:
 
     requirements: Sequence[Requirement] = ()
     select: Select | None = None
+    ignore_below: SmallGroups | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,11 @@ class Learner:
     def select(self) -> Select | None:
         self.notes.read_goal = True
         return self.goal.select
+
+    @property
+    def ignore_below(self) -> SmallGroups | None:
+        self.notes.read_goal = True
+        return self.goal.ignore_below
 
     def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:
         key = (repr(self.steps), train, validation)
@@ -132,7 +138,9 @@ class Learner:
         estimator = self.estimator()
         weights = {} if train.weight is None else {"sample_weight": train.weight}
         if weights and not has_fit_parameter(estimator, "sample_weight"):
-            raise FairMLError(f"{self.steps[-1].name} takes no sample weights, but these rows have.")
+            raise FairMLError(
+                f"{self.steps[-1].name} takes no sample weights, but these rows have."
+            )
         as_sparse = self.prefers_sparse(train)
         matrix = sparse.csr_matrix(train.features) if as_sparse else train.features
         estimator.fit(matrix, train.y, **weights)

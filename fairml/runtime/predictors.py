@@ -36,7 +36,9 @@ class Prediction:
     def scores_for(self, method: str) -> Array:
         """The scores, for a method that cannot work on bare decisions."""
         if self.score is None:
-            raise FairMLError(f"{method} needs scores, but the step before it gives only decisions.")
+            raise FairMLError(
+                f"{method} needs scores, but the step before it gives only decisions."
+            )
         return self.score
 
 

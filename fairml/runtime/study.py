@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from fairml.catalog import ANALYSES, METRICS, MITIGATIONS, Entry
 from fairml.catalog.schema import Stage
 from fairml.ranges import evenly_spaced
 
@@ -108,6 +109,27 @@ class Study:
     analyses: Sequence[Step] = ()
     seed: int = 0
 
+    @property
+    def steps(self) -> list[Step]:
+        return list(self.analyses)
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that metrics and methods take as arguments, such as `within`."""
+        catalog: dict[str, Entry] = {**METRICS, **MITIGATIONS, **ANALYSES}
+        calls: list[Metric | Step] = [*self.metrics, *self.steps]
+        values = [
+            call.arguments.get(parameter.name)
+            for call in calls
+            if call.name in catalog
+            for parameter in catalog[call.name].parameters
+            if "column" in parameter.kinds
+        ]
+        swept = [value.values if isinstance(value, Sweep) else [value] for value in values]
+        return list(
+            dict.fromkeys(name for names in swept for name in names if isinstance(name, str))
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment(Study):
@@ -121,6 +143,11 @@ class Experiment(Study):
     repeat: int = 1
     test_on: Sequence["Dataset"] = ()
     forbid_protected_at_decision: bool = False
+
+    @property
+    def steps(self) -> list[Step]:
+        chained = [step for chain in self.mitigations for step in chain]
+        return [*self.classifiers, *self.prepare, *chained, *self.analyses]
 
 
 def spell_call(name: str, arguments: Mapping[str, Any]) -> str:

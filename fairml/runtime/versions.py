@@ -9,6 +9,7 @@ from fairml import __version__
 
 # Each module, with the distributions that may provide it.
 LIBRARIES = {
+    "BlackBoxAuditing": ("BlackBoxAuditing",),
     "aif360": ("aif360",),
     "cloudpickle": ("cloudpickle",),
     "cvxpy": ("cvxpy",),

@@ -1,6 +1,5 @@
 """Where tasks run: in this process, in local workers or on a Dask cluster."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import joblib
 
 from fairml.errors import FairMLError
 from fairml.runtime.options import Options
+from fairml.runtime.quiet import quiet_imports
 
 ResultT = TypeVar("ResultT")
 CONNECT_SECONDS = 10
@@ -63,9 +63,6 @@ def _run_quietly(
     index: int, task: Callable[..., ResultT], code: bytes, *data: Any
 ) -> tuple[int, ResultT]:
     # Unpickling imports the script's libraries in any order, and some log as they load.
-    logging.disable(logging.WARNING)
-    try:
+    with quiet_imports():
         loaded = cloudpickle.loads(code)
-    finally:
-        logging.disable(logging.NOTSET)
     return index, task(loaded, *data)

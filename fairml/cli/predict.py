@@ -1,0 +1,48 @@
+"""`fairml predict`."""
+
+from pathlib import Path
+
+import click
+
+import fairml
+from fairml.errors import FairMLError
+from fairml.files import write_all
+
+
+@click.command("predict")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The CSV file to write.  [default: standard output]",
+)
+@click.option("--study", metavar="NAME", help="Which study's variant, where several are saved.")
+@click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
+def command(
+    folder: Path, data: Path, output: Path | None, study: str | None, overwrite: bool
+) -> None:
+    """Decide on new rows with the variant that a run selected.
+
+    FOLDER is the run's output folder. Loading it runs the code that it holds, so use only
+    folders that you trust.
+    """
+    from fairml.cli.terminal import warn
+    from fairml.runtime.spreadsheets import csv_bytes
+
+    if output and output.exists() and (not overwrite or output.samefile(data)):
+        advice = "Choose another name" + ("." if overwrite else ", or pass --overwrite.")
+        raise FairMLError(f"{output} exists already. {advice}")
+    model = fairml.load(folder, study)
+    variant = model.manifest["variant"]
+    if model.manifest["passed"] is False:
+        warn([f"{variant} did not meet its requirements on the test rows."])
+    warn(f"{variant}: {flag['message']}" for flag in model.manifest["flags"])
+    table = model.predict(data)
+    content = csv_bytes(table)
+    if output:
+        write_all({output: content})
+        click.echo(f"Wrote {len(table):,} predictions of {variant} to {output}", err=True)
+    else:
+        click.echo(content.decode("utf-8-sig"), nl=False)

@@ -1,0 +1,35 @@
+"""Tables from methods and analyses, as records."""
+
+import json
+import warnings
+
+from fairml.results import Record
+from fairml.runtime.fitting import describe_failure
+from fairml.runtime.notes import Subject, Table
+from fairml.runtime.study import Study, spell_call
+
+
+def detail_record(table: Table) -> Record:
+    # pandas turns NumPy's numbers into JSON's, and NaN into null.
+    text = table.frame.to_json(orient="records", date_format="iso", double_precision=15)
+    return {
+        "title": table.title,
+        "text": table.text,
+        "bars": table.bars,
+        "records": json.loads(text),
+    }
+
+
+def run_analyses(study: Study, subject: Subject) -> tuple[list[Record], list[str]]:
+    """The tables of the study's analyses, and a sentence for each one that failed."""
+    records, failures = [], []
+    for step in study.analyses:
+        if step.function is None:
+            continue
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                records += [detail_record(t) for t in step.function(subject, **step.arguments)]
+        except Exception as error:
+            name = spell_call(step.name, step.arguments)
+            failures.append(f"The analysis {name} failed. {describe_failure(error)}")
+    return records, failures

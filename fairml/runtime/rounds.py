@@ -1,0 +1,53 @@
+"""One split of an experiment's data, encoded and ready to fit on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairml.catalog import METRICS
+from fairml.runtime.data import Data, Encoder, split
+from fairml.runtime.fitting import Inputs
+from fairml.runtime.rows import Array, Rows
+from fairml.runtime.study import Experiment
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    data: Data
+    positions: Array
+    rows: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    index: int
+    seed: int
+    encoder: Encoder
+    train: Part
+    # Validation, test and each dataset of `test on`, by the name of the split.
+    held_out: Mapping[str, Part]
+    inputs: Inputs
+
+
+def rounds(experiment: Experiment, data: Data, further: Sequence[Data]) -> Iterator[Round]:
+    """A round for each repeat and each fold."""
+    splits = (
+        (seed, parts)
+        for seed in range(experiment.seed, experiment.seed + experiment.repeat)
+        for parts in split(data, seed, experiment.protect, experiment.ignore_below)
+    )
+    compares_features = any(METRICS[m.name].needs_repair for m in experiment.metrics)
+    for index, (seed, parts) in enumerate(splits):
+        encoder = Encoder.fit(data, parts["train"], experiment.protect[0], experiment.scale, seed)
+        places = {
+            name: (data, parts[name]) for name in ("train", "validation", "test") if name in parts
+        }
+        places |= {f"test on {d.dataset.name}": (d, np.arange(len(d.table))) for d in further}
+        held_out = {name: Part(*place, encoder.rows(*place)) for name, place in places.items()}
+        train, validation = held_out.pop("train"), held_out.get("validation")
+        to_predict = {
+            name: part.rows.with_labels(None).with_weights(None) for name, part in held_out.items()
+        }
+        inputs = Inputs(train.rows, validation and validation.rows, to_predict, compares_features)
+        yield Round(index, seed, encoder, train, held_out, inputs)

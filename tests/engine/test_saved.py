@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import support
+from support import planted_model, planted_table, record, run_model, split_positions
+
+import fairml
+from fairml.errors import FairMLError
+
+STUDY = """classifier LogisticRegression mitigation EqualizedOdds
+    select min equalized_odds_difference metrics accuracy"""
+DATASET = "derive strong = merit > 1 where proxy > -100"
+
+
+@pytest.fixture(scope="module", params=support.BACKENDS)
+def saved(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    results = run_model(planted_model(folder, STUDY, DATASET), folder, request.param)
+    assert record(results, "variants", selected=True)["randomised"]
+    table = planted_table()
+    return folder / "out", results, table.iloc[split_positions(len(table))[2]]
+
+
+def test_it_decides_as_it_did_in_the_study_in_the_users_own_labels(saved):
+    folder, results, test = saved
+    decided = fairml.load(folder).predict(test.drop(columns="hired"))
+    measured = record(
+        results, "measures", mitigation="EqualizedOdds", split="test", metric="accuracy"
+    )
+    assert (decided["prediction"] == test["hired"]).mean() == pytest.approx(measured["value"])
+
+
+def test_one_row_at_a_time_gives_what_a_batch_gives(saved):
+    folder, _, test = saved
+    rows = test.drop(columns="hired").head(40)
+    singly = pd.concat([fairml.load(folder).predict(rows.iloc[[i]]) for i in range(len(rows))])
+    assert list(singly["prediction"]) == list(fairml.load(folder).predict(rows)["prediction"])
+
+
+def test_a_new_process_needs_neither_model_nor_script_nor_data(saved, tmp_path):
+    folder, _, test = saved
+    (tmp_path / "kept").mkdir()
+    for path in (folder / "models" / "hiring").iterdir():
+        (tmp_path / "kept" / path.name).write_bytes(path.read_bytes())
+    test.drop(columns="hired").to_csv(tmp_path / "new.csv", index=False)
+    command = [sys.executable, "-m", "fairml", "predict", "kept", "new.csv", "-o", "out.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert len(done.stderr.splitlines()) == 1
+    expected = fairml.load(folder).predict(test)["prediction"]
+    assert list(pd.read_csv(tmp_path / "out.csv")["prediction"]) == list(expected)
+
+
+def test_unseen_categories_and_filtered_rows_are_scored(saved):
+    folder, _, test = saved
+    rows = test.head(3).assign(region="west", proxy=-500)
+    assert set(fairml.load(folder).predict(rows)["prediction"]) <= {"yes", "no"}
+    assert len(fairml.load(folder).predict(rows)) == 3
+
+
+def test_a_variant_that_needs_the_group_refuses_rows_without_it(saved):
+    folder, _, test = saved
+    with pytest.raises(FairMLError, match="no column sex"):
+        fairml.load(folder).predict(test.drop(columns="sex"))
+
+
+def test_other_library_versions_are_refused_with_the_command_that_refits(tmp_path):
+    run_model(
+        planted_model(tmp_path, "classifier LogisticRegression select max accuracy"), tmp_path
+    )
+    path = tmp_path / "out" / "models" / "hiring" / "manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["versions"]["scikit-learn"] = "0.1"
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(FairMLError, match=r"scikit-learn 0\.1.*fairml run .*model\.fairml"):
+        fairml.load(tmp_path / "out")
+
+
+def test_predict_never_replaces_a_file_unasked(saved, tmp_path):
+    folder, _, test = saved
+    test.to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "mine.csv").write_text("mine")
+    result = support.fairml("predict", folder, tmp_path / "new.csv", "-o", tmp_path / "mine.csv")
+    assert result.exit_code == 2
+    assert (tmp_path / "mine.csv").read_text() == "mine"

@@ -1,0 +1,30 @@
+from fairml.runtime.selection import choose
+
+
+def chosen(direction, metric, objectives, gap=None):
+    variants = [
+        {"index": index, "qualifies": objective is not None, "objective": objective}
+        for index, objective in enumerate(objectives)
+    ]
+    best = choose({"direction": direction, "metric": metric, "gap": gap}, variants)
+    return best and best["index"]
+
+
+def test_the_first_best_of_those_that_qualify_wins():
+    assert chosen("max", "accuracy", [None, [0.7], [0.8], [0.8]]) == 2
+    assert chosen("min", "mean_squared_error", [[2.0], [1.0]]) == 1
+    assert chosen("max", "accuracy", [None]) is None
+
+
+def test_the_smallest_signed_difference_is_the_one_nearest_zero():
+    assert chosen("min", "statistical_parity_difference", [[-0.3], [0.05], [-0.02]]) == 2
+
+
+def test_a_ratio_is_no_better_for_overshooting():
+    assert chosen("max", "disparate_impact", [[0.7], [1.5], [0.9]]) == 2
+
+
+def test_distance_to_the_optimum():
+    # The optimum is (0.9, 1.0). The distances are 0.3, hypot(1/18, 0.1) = 0.114 and 1/3.
+    objectives = [[0.9, -0.3], [0.85, 0.1], [0.6, 0.0]]
+    assert chosen("closest", "accuracy", objectives, "statistical_parity_difference") == 1
