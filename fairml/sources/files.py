@@ -77,6 +77,8 @@ def locate(location: str | Path, folder: Path = Path()) -> list[Path]:
         return [copy for copy in copies if copy.is_file()][:1]
     try:
         path = folder / Path(str(location).replace("\\", "/")).expanduser()
+        if ".." in path.parts:
+            path = path.parent.resolve() / path.name
         found = [path] if path.is_file() else _matches(path)
         if not found and path.is_dir():
             raise FairMLError(f'{path} is a folder. Name its files, as in "{path.name}/*.csv".')

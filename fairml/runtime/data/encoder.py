@@ -19,7 +19,7 @@ from fairml.runtime.data.newcomers import NewRows, NewRowsReader
 from fairml.runtime.data.table import Data
 from fairml.runtime.data.values import key_of, recode, spell
 from fairml.runtime.rows import NEITHER, UNKNOWN, Array, Feature, Rows
-from fairml.sources.names import listed, quoted
+from fairml.sources.names import listed, names_identifier, quoted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +39,7 @@ class Encoder:
     # identifiers are only among the second, so that no method can show them.
     visible: tuple[str, ...]
     keyed: tuple[str, ...]
+    identifiers: tuple[str, ...]
     reader: NewRowsReader
     # The number of rows of the dataset that lack each feature.
     imputed: Mapping[str, int]
@@ -78,6 +79,7 @@ class Encoder:
             groups=groups,
             visible=visible,
             keyed=keyed,
+            identifiers=(*filter(names_identifier, identifiers), *unit),
             reader=NewRowsReader.like(data, [*visible, *keyed]),
             imputed={name: int(count) for name, count in gaps.items() if count},
         )
@@ -126,6 +128,10 @@ class Encoder:
         if lacking := [name for name in self.features if name not in table]:
             raise FairMLError(f"The new rows lack the features {listed(lacking)}.")
         return self.encode(table.reindex(columns=self._wanted), seen)
+
+    def identify(self, new: NewRows) -> pd.DataFrame:
+        """The identifier and unit columns that the new rows have, as text, to join results on."""
+        return self.reader.texts(new, self.identifiers)
 
     def absent(self, new: NewRows) -> tuple[str, ...]:
         """The columns that the groups need and the new rows lack. Their group is then unknown."""

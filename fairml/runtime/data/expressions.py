@@ -20,6 +20,7 @@ from fairml.runtime.data.values import (
     DAY,
     DAY_ZERO,
     Value,
+    as_text,
     categorical,
     distinct,
     is_number,
@@ -40,7 +41,8 @@ def matches(column: pd.Series, *values: Value) -> pd.Series:
     """Whether each value is one of these, whatever its case, spaces and Unicode form."""
     ledger = ACTIVE.get()
     if ledger is not None and column.name is not None:
-        ledger.note(column, [value for value in values if isinstance(value, str)])
+        # A number that no row has, as in `count == 0`, is a comparison and no misspelling.
+        ledger.note(column, [v for v in values if isinstance(v, str) or is_text(column)])
     return _logical(OneOf(*values).holds(column), column)
 
 
@@ -74,7 +76,7 @@ def choose(*branches: tuple[pd.Series, Operand], otherwise: Operand) -> pd.Serie
         chosen[condition.isna().to_numpy()] = -1
     filled = [option for option in options if option.notna().any()]
     if any(map(is_text, filled)):
-        joined = union_categoricals([_as_text(option) for option in options])
+        joined = union_categoricals([as_text(option) for option in options])
     else:
         logical = filled and all(option.dtype.kind == "b" for option in filled)
         joined = pd.array(np.concatenate([_floats(option) for option in options]), "Float64")
@@ -132,11 +134,6 @@ def _column(value: Operand, index: pd.Index) -> pd.Series:
     if isinstance(value, str):
         return pd.Series(categorical(np.zeros(len(index), np.int8), [value]), index)
     return pd.Series(value, index, "boolean" if isinstance(value, bool) else "Float64")
-
-
-def _as_text(column: pd.Series) -> pd.Categorical:
-    codes, values = distinct(column)
-    return categorical(codes, [spell(value) for value in values])
 
 
 def _floats(value: Operand) -> Any:

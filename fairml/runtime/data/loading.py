@@ -20,7 +20,7 @@ from fairml.runtime.data.reading import Schema, columns_to_read, typed_batches
 from fairml.runtime.data.roles import Roles
 from fairml.runtime.data.sampling import sampled
 from fairml.runtime.data.table import Data
-from fairml.runtime.data.values import categorical, distinct, is_text, spell, unified
+from fairml.runtime.data.values import as_text, is_text, unified
 from fairml.sources import Source, inspect
 from fairml.sources.names import quoted
 
@@ -181,7 +181,4 @@ def _joined_column(pieces: list[pd.Series]) -> pd.Series:
         return unified(pieces[0])
     if not any(map(is_text, pieces)) or all(is_text(p) and p.cat.ordered for p in pieces):
         return pd.concat(pieces, ignore_index=True)
-    texts = [
-        categorical(codes, list(map(spell, values))) for codes, values in map(distinct, pieces)
-    ]
-    return unified(pd.Series(union_categoricals(texts)))
+    return unified(pd.Series(union_categoricals([as_text(piece) for piece in pieces])))

@@ -53,16 +53,21 @@ class NewRowsReader:
         for file in self._files(new):
             names = [name for name in self.kinds if name in self.required or file.has(name)]
             kinds = {name: self.kinds[name] for name in names}
-            cells = (
-                [_frame_cells(file, new, names)]
-                if isinstance(new, pd.DataFrame)
-                else read_cells(file, names or file.layout.columns[:1])
-            )
-            for _, table in typed_batches(cells, file, self.dataset, kinds):
+            for _, table in typed_batches(_cells(new, file, names), file, self.dataset, kinds):
                 tables.append(prepared(table, self.dataset, kinds)[0])
         if not sum(map(len, tables)):
             raise FairMLError(f"{file.layout.path} has no rows.")
         return joined(tables)
+
+    def texts(self, new: NewRows, columns: Sequence[str]) -> pd.DataFrame:
+        """Those of these columns that the rows have, as they are written."""
+        tables = []
+        for file in self._files(new):
+            names = list(filter(file.has, columns))
+            for cells in _cells(new, file, names):
+                texts = {n: pd.array(cells.columns[n].cast(pa.string()), "str") for n in names}
+                tables.append(pd.DataFrame(texts, pd.RangeIndex(cells.size)))
+        return pd.concat(tables, ignore_index=True)
 
     def absent(self, new: NewRows, columns: Iterable[str]) -> tuple[str, ...]:
         files = list(self._files(new))
@@ -103,9 +108,11 @@ class NewRowsReader:
         return DataFile(replace(layout, source=source), file.survey)
 
 
-def _frame_cells(file: DataFile, frame: pd.DataFrame, names: Sequence[str]) -> Cells:
-    columns = {name: _array(frame.iloc[:, file.positions(name)[0]]) for name in names}
-    return Cells(file, 0, len(frame), columns)
+def _cells(new: NewRows, file: DataFile, names: Sequence[str]) -> Iterable[Cells]:
+    if not isinstance(new, pd.DataFrame):
+        return read_cells(file, names or file.layout.columns[:1])
+    columns = {name: _array(new.iloc[:, file.positions(name)[0]]) for name in names}
+    return [Cells(file, 0, len(new), columns)]
 
 
 def _array(column: pd.Series) -> pa.Array:

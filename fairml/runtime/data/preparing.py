@@ -14,12 +14,10 @@ from fairml.runtime.data.ledger import ACTIVE, Ledger
 from fairml.runtime.data.roles import descendants, stored_inputs
 from fairml.runtime.data.values import (
     DAY_ZERO,
-    categorical,
-    distinct,
+    as_text,
     is_number,
     is_text,
     numbers_of,
-    spell,
 )
 from fairml.sources.names import listed, quoted
 
@@ -109,5 +107,4 @@ def _settled(column: pd.Series) -> Any:
         return np.where(np.isinf(numbers), np.nan, numbers)
     if is_text(column) and column.cat.categories.dtype == "str":
         return column
-    codes, values = distinct(column)
-    return categorical(codes, [spell(value) for value in values])
+    return as_text(column)

@@ -46,16 +46,16 @@ class Roles:
             return list(dict.fromkeys(c for p in patterns for c in _matching(dataset, p, every)))
 
         answers = descendants(dataset, ancestors(dataset, label))
-        kin = ancestors(dataset, protected + single) | descendants(dataset, protected + single)
+        related = kin(dataset, protected + single)
         picked = []
         if features:
             dropped = set(chosen(dataset.drop))
             offered = every if dataset.features is None else chosen(dataset.features)
             listed = chosen([*(n for n in dataset.features or () if n in every), *dataset.reveal])
             _refuse_answers(listed, answers, dataset)
-            allowed = (n for n in offered if n in listed or n not in answers | kin | dropped)
+            allowed = (n for n in offered if n in listed or n not in answers | related | dropped)
             picked = list(dict.fromkeys([*allowed, *listed]))
-        others = (name for name in own if name not in {*picked, *answers, *kin, *named})
+        others = (name for name in own if name not in {*picked, *answers, *related, *named})
         return cls(
             named=tuple(dict.fromkeys(spelling.get(fold(name), name) for name in named)),
             features=tuple(picked),
@@ -83,6 +83,10 @@ def descendants(dataset: Dataset, names: Iterable[str]) -> set[str]:
         if found.intersection(inputs):
             found.add(name)
     return found
+
+
+def kin(dataset: Dataset, names: Sequence[str]) -> set[str]:
+    return ancestors(dataset, names) | descendants(dataset, names)
 
 
 def is_stored(dataset: Dataset, name: str) -> bool:

@@ -16,7 +16,7 @@ from fairml.runtime.data.files import DataFile
 from fairml.runtime.data.groups import Grouping, groups_of, intersection
 from fairml.runtime.data.ledger import File, Ledger, loosely
 from fairml.runtime.data.reading import Schema
-from fairml.runtime.data.roles import Roles
+from fairml.runtime.data.roles import Roles, kin
 from fairml.runtime.data.values import is_number, is_text, key_of, numbers_of, plain
 from fairml.runtime.rows import Array
 from fairml.sources.names import fold, quoted, suggestion
@@ -57,6 +57,12 @@ class Data:
     @property
     def warnings(self) -> list[str]:
         return self.ledger.warnings
+
+    @property
+    def reveals_protected(self) -> bool:
+        """Whether a feature is a protected column, or is derived from or into one."""
+        protected = [one.column for one in self.dataset.protected]
+        return not kin(self.dataset, protected).isdisjoint(self.features)
 
     @cached_property
     def label(self) -> Array | None:

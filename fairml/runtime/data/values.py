@@ -95,6 +95,11 @@ def categorical(codes: Array, values: Sequence[str | None]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, names, validate=False)
 
 
+def as_text(column: pd.Series) -> pd.Categorical:
+    codes, values = distinct(column)
+    return categorical(codes, [spell(value) for value in values])
+
+
 def commonest_spellings(counts: Iterable[tuple[str, int]]) -> dict[str, str]:
     """By key. Ties go by the alphabet, so that the order of the rows does not matter."""
     ranked = sorted(counts, key=lambda item: (-item[1], item[0]))
