@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection
 from functools import partialmethod
 from typing import Any, Literal, NamedTuple
 
+from fairml.language import limits
 from fairml.language.expressions import Name
 from fairml.language.spans import Span
 from fairml.language.wording import listed, nearest, quoted
-
-MOST_SUGGESTIONS = 100
 
 
 class Replacement(NamedTuple):
@@ -58,9 +57,13 @@ class Findings:
 
     def __init__(self) -> None:
         self._found: dict[tuple[Span, str, str], Diagnostic] = {}
+        self._room = {"error": limits.DIAGNOSTICS, "warning": limits.DIAGNOSTICS}
 
     def add(self, diagnostic: Diagnostic) -> None:
-        self._found.setdefault((diagnostic.span, diagnostic.code, diagnostic.message), diagnostic)
+        key = diagnostic.span, diagnostic.code, diagnostic.message
+        if self._room[diagnostic.severity] and key not in self._found:
+            self._room[diagnostic.severity] -= 1
+            self._found[key] = diagnostic
 
     def error(
         self,
@@ -87,16 +90,27 @@ class Findings:
         known: Collection[str],
         otherwise: str = "",
         spell: Callable[[str], str] = str,
-    ) -> None:
-        """Report a name that is not among the known ones, with the nearest of those."""
-        # Searching is slow, and nobody reads that far.
-        meant = nearest(name.text, known) if len(self._found) < MOST_SUGGESTIONS else None
+    ) -> str | None:
+        """Report a name that is not among the known ones, and give the nearest of those."""
+        meant = nearest(name.text, known) if self._room["error"] else None
         if meant is None:
             self.error(code, name.span, message, otherwise or f"Use {listed(known, 'or')}.")
         else:
             self.error(
                 code, name.span, message, f"Did you mean {quoted(meant)}?", edit=spell(meant)
             )
+
+        return meant
+
+    def has_error_in(self, span: Span, code: str | None = None) -> bool:
+        """Also true once errors go unrecorded."""
+        return not self._room["error"] or any(
+            found.span.document is span.document
+            and span.start <= found.span.start < span.end
+            and found.severity == "error"
+            and code in (None, found.code)
+            for found in self._found.values()
+        )
 
     def repeated(self, span: Span, first: Span, message: str, fix: str = "Remove one.") -> None:
         self.error("duplicate", span, message, fix, see=(first, "the first is here"))

@@ -6,8 +6,9 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 from fairml.catalog import ESTIMATORS, METRICS, MITIGATIONS, Estimator, Metric, Mitigation, auto
+from fairml.catalog.describing import labels_of
 from fairml.catalog.schema import Task
-from fairml.language.expressions import columns_in
+from fairml.language.expressions import Name, columns_in
 from fairml.language.model import (
     Call,
     Calls,
@@ -24,7 +25,7 @@ from fairml.language.model import (
     Study,
 )
 from fairml.language.values import entry_for
-from fairml.sources import fold
+from fairml.sources import fold, select
 
 DEFAULT_SPLIT = (("train", 60), ("validation", 20), ("test", 20))
 
@@ -59,13 +60,21 @@ def derives_of(dataset: Dataset) -> dict[str, Derive]:
 
 
 def derives_in_order(dataset: Dataset) -> list[Derive]:
-    """Each after those that it reads. Raises `graphlib.CycleError`."""
+    """Each after those that it reads; its own name means the file's column. Raises CycleError."""
     derives = derives_of(dataset)
     sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(derives, ()))
     for name, derive in derives.items():
         read = (fold(column.text) for column in columns_in(derive.expression))
-        sorter.add(name, *(column for column in read if column in derives))
+        sorter.add(name, *(column for column in read if column in derives and column != name))
     return [derives[name] for name in sorter.static_order()]
+
+
+def features_of(dataset: Dataset) -> list[Name]:
+    """The names and patterns after `features`, less those that `drop` covers."""
+    features = dataset.names("features")
+    texts = [name.text for name in features]
+    dropped = {text for name in dataset.names("drop") for text in select(name.text, texts)}
+    return [name for name in features if name.text not in dropped]
 
 
 def split_parts(split: Split | None) -> list[str]:
@@ -129,12 +138,22 @@ class Facts:
     dataset: Dataset
 
     @cached_property
+    def certain(self) -> bool:
+        """False where another mistake leaves the task, the groups or the clauses in doubt."""
+        labelled = self.label is not None or self.study.kind == "audit"
+        return self.study.complete and self.dataset.complete and labelled and bool(self.protected)
+
+    @cached_property
     def label(self) -> Label | None:
         return self.dataset.first(Label)
 
     @property
     def task(self) -> Task:
         return self.label.task if self.label else "binary"
+
+    @property
+    def label_kind(self) -> str:
+        return labels_of((self.task,))
 
     @cached_property
     def protected(self) -> dict[str, Protected]:
@@ -152,11 +171,6 @@ class Facts:
             for names in named
             if all(name in self.protected for name in names)
         ]
-
-    @cached_property
-    def measured_groupings(self) -> list[Grouping]:
-        """With the attributes that are measured as side effects."""
-        return [*self.groupings, *((attribute,) for attribute in self.protected.values())]
 
     @cached_property
     def parts(self) -> set[str]:
@@ -189,14 +203,20 @@ class Facts:
             return any(test.operator not in ("in", "!=") for test in tests)
         return self.has_predictions
 
+    @cached_property
+    def repairs_features(self) -> bool:
+        entries = (entry_for(c, MITIGATIONS) for c in self.study.calls("prepare", "mitigation"))
+        return any(entry is None or entry.changes_features for entry in entries)
+
     def lack(self, metric: Metric) -> str | None:
-        """What the study lacks for the metric: "task", "label", "predictions", "scores", "sides"."""
+        """The first thing that the metric needs and the study lacks."""
         lacks = {
             "task": self.task not in metric.tasks,
             "label": metric.needs_labels and not self.label,
             "predictions": metric.needs_predictions and not self.has_predictions,
             "scores": metric.needs_scores and not self.has_scores,
-            "sides": metric.needs_sides and not any(map(has_sides, self.measured_groupings)),
+            "repair": metric.needs_repair and not self.repairs_features,
+            "sides": metric.needs_sides and not any(map(has_sides, self.groupings)),
         }
         return next((what for what in lacks if lacks[what]), None)
 
@@ -204,7 +224,7 @@ class Facts:
     def default_metrics(self) -> list[str]:
         names = [*(_PERFORMANCE if self.has_predictions else ("base_rate", "mean_prediction"))]
         names += _TWO_SIDED
-        if not all(map(has_sides, self.measured_groupings)):
+        if not all(map(has_sides, self.groupings)):
             names += _ALL_GROUPS
         names.append("rms_tpr_gap" if self.task == "multiclass" else "theil_index")
         return [name for name in names if not self.lack(METRICS[name])]
@@ -239,5 +259,6 @@ class Facts:
 
 
 def brings_classifier(chain: Sequence[Call]) -> bool:
+    """An unknown name gets the benefit of the doubt."""
     entries = (entry_for(call, MITIGATIONS) for call in chain)
-    return any(entry and entry.stage == "own" for entry in entries)
+    return any(entry is None or entry.stage == "own" for entry in entries)

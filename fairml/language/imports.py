@@ -52,6 +52,7 @@ class Scope:
         self._visited: set[str] = set()
         # False when an import failed, so that an unknown dataset may well be in it.
         self._complete = True
+        self._characters = len(model.span.text)
         self.declared: dict[str, Dataset] = {}
         self._gather(model, {os.path.realpath(model.span.document.path): model.span.document.path})
         self.merged: dict[str, Dataset] = {}
@@ -129,10 +130,18 @@ class Scope:
             return False
         self._visited.add(identity)
         try:
-            imported, diagnostics = parse(read_document(path))
+            document = read_document(path)
         except FairMLError as error:
             self._findings.error("import", span, str(error), READING_FIX)
             return False
+        self._characters += len(document.text)
+        if self._characters > limits.MODEL_CHARACTERS:
+            message = (
+                f"With its imports, a model has at most {limits.MODEL_CHARACTERS:,} characters."
+            )
+            self._findings.error("limit", span, message, "Import only what the studies use.")
+            return False
+        imported, diagnostics = parse(document)
         for diagnostic in diagnostics:
             self._findings.add(diagnostic)
         if imported:

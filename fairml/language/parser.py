@@ -29,7 +29,7 @@ def parse_with_tree(document: Document) -> tuple[Model | None, list[Diagnostic],
     try:
         tree, diagnostics, gaps = _parse_around_errors(document)
         model = None if isinstance(tree, Failure) else to_model(tree, document, gaps)
-        refusal = model and _too_many_ifs(model)
+        refusal = _too_many_ifs(model) if model else None
     except RecursionError:
         refusal = _too_deep(Span(document, 0, 0))
     return (None, [refusal], None) if refusal else (model, diagnostics, tree)
@@ -54,7 +54,7 @@ def _too_long(document: Document) -> Diagnostic | None:
     if len(document.text) <= limits.MODEL_CHARACTERS:
         return None
     message = f"A model file can have at most {limits.MODEL_CHARACTERS:,} characters."
-    fix = "Check that this is a model and not data; split a long model with `import`."
+    fix = "Check that this is a model and not data, or divide its studies among several models."
     return Diagnostic("limit", message, Span(document, 0, 0), fix)
 
 

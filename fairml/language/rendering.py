@@ -10,7 +10,6 @@ from fairml.language.spans import Span
 # Takes a text and its role: "error", "warning", "message", "margin" or "fix".
 Paint = Callable[[str, str], str]
 
-MOST_SHOWN = 100
 WIDEST_LINE = 110
 CONTEXT = 40
 
@@ -20,10 +19,7 @@ def _plain(text: str, role: str) -> str:
 
 
 def render_all(diagnostics: Sequence[Diagnostic], paint: Paint = _plain) -> str:
-    shown = [render(diagnostic, paint) for diagnostic in diagnostics[:MOST_SHOWN]]
-    if len(diagnostics) > MOST_SHOWN:
-        shown.append(f"{len(diagnostics) - MOST_SHOWN} more are not shown.")
-    return "\n\n".join(shown)
+    return "\n\n".join(render(diagnostic, paint) for diagnostic in diagnostics)
 
 
 def render(diagnostic: Diagnostic, paint: Paint = _plain) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from math import isfinite
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from fairml.catalog import METRICS, Entry, Parameter
 from fairml.language import limits
@@ -29,7 +29,7 @@ def parameter_for(name: Name, parameters: Iterable[Parameter]) -> Parameter | No
     return by_name.get(spelling(name.text, by_name) or "")
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

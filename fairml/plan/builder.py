@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Parameter
 from fairml.language import Checked, model
 from fairml.language.expressions import Items, Name, Node
-from fairml.language.facts import DEFAULT_SPLIT, Facts, derives_in_order
+from fairml.language.facts import DEFAULT_SPLIT, Facts, derives_in_order, features_of
 from fairml.language.source_options import source_options
 from fairml.language.values import constant, entry_for, extent, members, parameter_for, value_of
 from fairml.plan import shapes as plan
@@ -48,6 +48,7 @@ def _criterion(written: model.Criterion) -> plan.Criterion:
 class _DatasetPlanner:
     def __init__(self, dataset: model.Dataset) -> None:
         self.dataset = dataset
+        declared: list[model.Derive | model.Protected]
         declared = [*dataset.all(model.Derive), *dataset.all(model.Protected)]
         self._spellings = {fold(clause.column.text): clause.column.text for clause in declared}
         self.planned = self._plan()
@@ -83,7 +84,7 @@ class _DatasetPlanner:
                 for derive in derives_in_order(dataset)
             },
             where=tuple(self._respelled(clause.condition) for clause in dataset.all(model.Where)),
-            features=self._columns("features") or None,
+            features=_once(self.spell(name.text) for name in features_of(dataset)) or None,
             drop=self._columns("drop"),
             categorical=self._columns("categorical"),
             reveal=self._columns("reveal"),

@@ -1,10 +1,50 @@
-"""Finds every mistake in a parsed model."""
+"""Finds every mistake in a parsed model. One mistake hides no other, and is reported once."""
 
+from fairml.language import limits
 from fairml.language.diagnostics import Findings
+from fairml.language.facts import Facts
 from fairml.language.imports import Scope
-from fairml.language.model import Model
+from fairml.language.model import Dataset, Model
+from fairml.language.validators.blocks import check_block, check_study_names
+from fairml.language.validators.columns import Columns
+from fairml.language.validators.datasets import check_dataset, check_dataset_clauses
+from fairml.language.validators.metrics import check_metrics
+from fairml.language.validators.steps import check_steps
+from fairml.language.validators.studies import check_study
+from fairml.language.validators.variants import check_variants
 
 
 def validate(model: Model, scope: Scope, findings: Findings) -> None:
+    if not (model.imports or model.datasets or model.studies):
+        fix = "Start with `dataset NAME { ... }`, or let `fairml init DATA` write a model."
+        findings.error("missing-clause", model.span._replace(end=0), "The model is empty.", fix)
+    if excess := model.studies[limits.STUDIES :]:
+        message = f"A model can have at most {limits.STUDIES} studies."
+        findings.error("limit", excess[0].name.span, message, "Move some to another file.")
+        return
+    for dataset in dict.fromkeys([*scope.declared.values(), *model.datasets]):
+        check_block(dataset, findings)
+        check_dataset_clauses(dataset, findings)
+    columns = {}
+    for dataset in _datasets_in_use(model, scope):
+        columns[dataset] = Columns(dataset, findings)
+        check_dataset(dataset, columns[dataset], findings)
+    check_study_names(model.studies, findings)
     for study in model.studies:
-        scope.find(study.dataset)
+        unknown = Dataset(study.dataset.span, study.dataset, (), complete=False, base=None)
+        facts = Facts(study, scope.find(study.dataset) or unknown)
+        known_columns = columns.get(facts.dataset) or Columns(unknown, findings)
+        check_block(study, findings)
+        check_study(facts, scope, known_columns, findings)
+        check_steps(facts, known_columns, findings)
+        check_variants(facts, findings)
+        check_metrics(facts, known_columns, findings)
+
+
+def _datasets_in_use(model: Model, scope: Scope) -> list[Dataset]:
+    """A dataset that only serves as a base may lack what the others add, so it is not judged."""
+    bases = {dataset.base.text for dataset in model.datasets if dataset.base}
+    named = [name for study in model.studies for name in (study.dataset, *study.names("test"))]
+    named += [dataset.name for dataset in model.datasets if dataset.name.text not in bases]
+    found = dict.fromkeys(map(scope.find, named))
+    return [dataset for dataset in found if dataset]

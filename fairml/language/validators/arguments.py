@@ -1,0 +1,173 @@
+"""Checks arguments against their parameters: names, types, options, ranges and sweeps."""
+
+from collections.abc import Sequence, Set
+from dataclasses import replace
+from difflib import get_close_matches
+
+from fairml.catalog import METRICS, Parameter
+from fairml.catalog.describing import accepted_by
+from fairml.language import limits
+from fairml.language.constants import write_name
+from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Items, Literal, Name, Node
+from fairml.language.model import Argument, Range, Sweep
+from fairml.language.validators.blocks import repeats
+from fairml.language.validators.columns import Columns
+from fairml.language.values import constant, extent, is_number, parameter_for, value_of
+from fairml.language.wording import listed, quoted
+
+
+def check_arguments(
+    owner: Name,
+    arguments: Sequence[Argument],
+    parameters: Sequence[Parameter] | None,
+    columns: Columns | None,
+    findings: Findings,
+    *,
+    sweeps: bool = False,
+) -> None:
+    """`parameters` is None where they are not known, as for a class outside the catalog."""
+    keyed = ((argument.name.text.casefold(), argument.name) for argument in arguments)
+    for name, first in repeats(keyed):
+        findings.repeated(name.span, first.span, f"{quoted(name.text)} is given twice.")
+    given = [parameter_for(argument.name, parameters or ()) for argument in arguments]
+    for argument, parameter in zip(arguments, given, strict=True):
+        if parameter is None and parameters is not None:
+            _report_unknown(owner, argument.name, parameters, findings)
+        if isinstance(argument.value, Sweep) and not sweeps:
+            message = f"An argument of {quoted(owner.text)} cannot be swept."
+            fix = "Write it once for each value."
+            findings.error("bad-sweep", argument.value.span, message, fix)
+        for value in check_choices(argument.value, findings):
+            if parameter:
+                _check_value(value, parameter, columns, findings)
+    for parameter in parameters or ():
+        # A misspelt name is probably this very parameter.
+        if parameter.required and parameter not in given and None not in given:
+            fix = f"Write `{owner.text}({parameter.name} = ...)`. {parameter.help}"
+            message = f"`{owner.text}` needs the argument `{parameter.name}`."
+            findings.error("missing-argument", owner.span, message, fix.strip())
+
+
+def check_choices(node: Node, findings: Findings) -> list[Node]:
+    """Checks a sweep, and gives the values that speak for all of it."""
+    return check_series(node.series, findings) if isinstance(node, Sweep) else [node]
+
+
+def check_series(series: Items | Range, findings: Findings) -> list[Node]:
+    if isinstance(series, Items):
+        length, telling = len(series.items), list[Node](series.items)
+        if not length:
+            findings.error("bad-sweep", series.span, "The list is empty.", "Give it some values.")
+    elif ends := extent(series):
+        first, last, length = ends
+        telling = [Literal(series.start.span, first, False), Literal(series.stop.span, last, False)]
+        if series.count and isinstance(first + last, int) and (last - first) % (length - 1):
+            telling.append(Literal(series.span, first + (last - first) / (length - 1)))
+    else:
+        _report_senseless(series, findings)
+        return []
+    if length > limits.SWEEP_VALUES:
+        message = f"A sweep can have at most {limits.SWEEP_VALUES:,} values."
+        findings.error("limit", series.span, message, "Use fewer values or a larger step.")
+    return telling
+
+
+def check_rising(low: Literal, high: Literal, findings: Findings) -> None:
+    if constant(low) > constant(high):
+        turned = f"{high.span.text}..{low.span.text}"
+        message, fix = "The range runs backwards, so it holds nothing.", f"Write `{turned}`."
+        findings.error("out-of-range", low.span.to(high.span), message, fix, edit=turned)
+
+
+def _report_senseless(series: Range, findings: Findings) -> None:
+    if constant(series.start) >= constant(series.stop):
+        fault = "The range does not rise.", "Put the smaller number first."
+    elif series.count:
+        fault = "A range has at least two values.", "Give `count` a whole number of 2 or more."
+    elif series.step:
+        fault = "The step does not lead to the end.", "Use a step above 0."
+    else:
+        fault = "The range does not say which values to take.", "Add `step 0.1` or `count 10`."
+    findings.error("bad-sweep", series.span, *fault)
+
+
+def _report_unknown(
+    owner: Name, name: Name, parameters: Sequence[Parameter], findings: Findings
+) -> None:
+    known = [parameter.name for parameter in parameters]
+    # A long list is cut short, so the likeliest come first.
+    likeliest = get_close_matches(name.text[:40], known, len(known) or 1, 0)
+    otherwise = f"It has {listed(likeliest)}." if known else "Remove it; there are no parameters."
+    message = f"`{owner.text}` has no parameter {quoted(name.text)}."
+    findings.unknown("unknown-parameter", name, message, known, otherwise)
+
+
+def _check_value(
+    node: Node, parameter: Parameter, columns: Columns | None, findings: Findings
+) -> None:
+    value, kinds = value_of(node, parameter), set(parameter.kinds)
+    if isinstance(value, str):
+        fits = _check_word(Name(node.span, value), parameter, columns, findings)
+    elif is_number(value):
+        fits = "float" in kinds or ("int" in kinds and isinstance(value, int))
+        if fits and not _within(value, parameter):
+            message = f"`{parameter.name}` cannot be {value:g}."
+            findings.error(
+                "out-of-range", node.span, message, f"It takes {accepted_by(parameter)}."
+            )
+    else:
+        fits = {bool: "bool", list: "list", type(None): "none"}[type(value)] in kinds
+        if fits and isinstance(node, Items) and "column" in kinds:
+            for item in node.items:
+                _check_value(item, replace(parameter, kinds=("column",)), columns, findings)
+    if not fits:
+        _report_type(node, parameter, findings)
+
+
+def _check_word(
+    word: Name, parameter: Parameter, columns: Columns | None, findings: Findings
+) -> bool:
+    """False if the parameter takes no such word and there is nothing better to say."""
+    known = [*parameter.options, *(METRICS if "metric" in parameter.kinds else ())]
+    if word.text in known or "text" in parameter.kinds:
+        return True
+    if "column" in parameter.kinds:
+        if columns:
+            columns.check(word)
+    elif known:
+        message = f"{quoted(word.text)} is not an option for `{parameter.name}`."
+        fix = f"It takes {accepted_by(parameter)}."
+        findings.unknown("unknown-option", word, message, known, fix, write_name)
+    return bool(known) or "column" in parameter.kinds
+
+
+def _report_type(node: Node, parameter: Parameter, findings: Findings) -> None:
+    value, kinds, edit = value_of(node), set(parameter.kinds), None
+    if isinstance(value, float) and value.is_integer() and "int" in kinds:
+        edit = str(int(value))
+    elif isinstance(value, str) and _is_quoted_constant(value, kinds):
+        edit = value.lower()
+    elif value in (0, 1) and "bool" in kinds:
+        edit = str(bool(value)).lower()
+    elif isinstance(node, Items):
+        edit = f"sweep {node.span.text}"
+    elif "list" in kinds and is_number(value):
+        edit = f"[{node.span.text}]"
+    shown = f"{value:g}" if is_number(value) and ".." in node.span.text else node.span.text
+    message = f"`{parameter.name}` cannot be {quoted(shown)}."
+    fix = f"Write {quoted(edit)}." if edit else f"It takes {accepted_by(parameter)}."
+    findings.error("wrong-type", node.span, message, fix, edit=edit)
+
+
+def _is_quoted_constant(text: str, kinds: Set[str]) -> bool:
+    if text.lower() in ("true", "false"):
+        return "bool" in kinds
+    return text.replace(".", "", "float" in kinds).isdecimal() and bool(kinds & {"int", "float"})
+
+
+def _within(value: float, parameter: Parameter) -> bool:
+    low, high = parameter.minimum, parameter.maximum
+    above = low is None or value > low or (value == low and not parameter.exclusive_minimum)
+    below = high is None or value < high or (value == high and not parameter.exclusive_maximum)
+    return above and below

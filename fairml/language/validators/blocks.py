@@ -1,0 +1,139 @@
+"""Checks that need only one block as it is written: repeats, places and plain numbers."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from math import isfinite
+
+from fairml.language import limits
+from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.expressions import Literal, Name
+from fairml.language.model import (
+    Block,
+    Clause,
+    Count,
+    Derive,
+    Description,
+    Names,
+    Prediction,
+    Protected,
+    Study,
+)
+from fairml.language.wording import quoted
+from fairml.sources import fold
+
+_ONCE = {
+    *("columns", "label", "weight", "unit", "split", "sample"),
+    *("seed", "repeat", "scale", "threshold", "select", "ignore", "forbid"),
+}
+EXPERIMENTS_ONLY = {
+    *("classifier", "regressor", "mitigation", "prepare"),
+    *("scale", "threshold", "select", "repeat", "test", "forbid"),
+}
+_WHOLE_NUMBERS = {
+    # Repeats use successive seeds, and NumPy takes seeds below 2**32.
+    "seed": (0, 4_000_000_000),
+    "repeat": (1, limits.REPEATS),
+    "sample": (2, None),
+    "ignore": (1, None),
+}
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+def check_block(block: Block, findings: Findings) -> None:
+    _check_repeats(block, findings)
+    for clause in block.all(Count):
+        _check_count(clause, findings)
+    for node in block.walk():
+        if isinstance(node, Literal) and isinstance(node.value, float) and not isfinite(node.value):
+            findings.error("out-of-range", node.span, "This number is too large.", "Use less.")
+    if len(block.name.text) > limits.NAME_LENGTH:
+        message = f"A name can have at most {limits.NAME_LENGTH} characters."
+        findings.error("limit", block.name.span, message, "Shorten it.")
+    if isinstance(block, Study):
+        _check_places(block, findings)
+
+
+def check_study_names(studies: Sequence[Study], findings: Findings) -> None:
+    """A study's name goes into file names, which ignore letter case on many systems."""
+    names = [study.name for study in studies]
+    for name, first in repeats((fold(name.text), name) for name in names):
+        message = f"There are two studies called {quoted(name.text)}."
+        findings.repeated(name.span, first.span, message, "Rename one.")
+    for name in names:
+        if _WINDOWS_DEVICE.fullmatch(name.text):
+            message = f"Windows allows no file to be called `{name.text}`."
+            renamed = f"{name.text}_study"
+            findings.error("bad-name", name.span, message, f"Call it `{renamed}`.", edit=renamed)
+
+
+def repeats(keyed: Iterable[tuple[Hashable, Name]]) -> list[tuple[Name, Name]]:
+    """Each name whose key came before, with the first name that had it."""
+    firsts: dict[Hashable, Name] = {}
+    pairs = [(name, firsts.setdefault(key, name)) for key, name in keyed]
+    return [(name, first) for name, first in pairs if name is not first]
+
+
+def check_whole(
+    literal: Literal, what: str, low: int, high: int | None, findings: Findings
+) -> None:
+    value = literal.value
+    if not isinstance(value, int) or value < low or (high is not None and value > high):
+        allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+        message = f"{what} cannot be {quoted(literal.span.text)}."
+        findings.error("out-of-range", literal.span, message, f"Use a whole number {allowed}.")
+
+
+def check_percent(literal: Literal, findings: Findings, *, up_to_all: bool = False) -> None:
+    value = literal.value
+    assert isinstance(value, int | float)
+    if not (0 < value < 100 or (up_to_all and value == 100)):
+        message = f"{value:g}% is not a share of the rows."
+        fix = f"Use more than 0% and {'at most' if up_to_all else 'less than'} 100%."
+        findings.error("out-of-range", literal.span, message, fix)
+
+
+def _check_repeats(block: Block, findings: Findings) -> None:
+    single = [clause.keyword for clause in block.all(Clause, *_ONCE)]
+    for keyword, first in repeats((keyword.text, keyword) for keyword in single):
+        findings.repeated(
+            keyword.span, first.span, f"There can be only one `{keyword.text}` clause."
+        )
+    for kind, verb in ((Derive, "derived"), (Protected, "protected"), (Prediction, "judged")):
+        columns = [clause.column for clause in block.all(kind)]  # type: ignore[attr-defined]
+        for name, first in repeats((fold(name.text), name) for name in columns):
+            fix = "Remove one, or `derive` a copy of the column under another name."
+            findings.repeated(name.span, first.span, f"{quoted(name.text)} is {verb} twice.", fix)
+    for clause in block.all(Names, "columns"):
+        for name, first in repeats((fold(name.text), name) for name in clause.names):
+            message = f"Two columns are called {quoted(name.text)}."
+            findings.repeated(name.span, first.span, message, "Rename one.")
+
+
+def _check_count(clause: Count, findings: Findings) -> None:
+    keyword = clause.keyword.text
+    if clause.value.percent:
+        check_percent(clause.value, findings)
+    else:
+        what = "The number of rows" if keyword in ("sample", "ignore") else f"`{keyword}`"
+        check_whole(clause.value, what, *_WHOLE_NUMBERS[keyword], findings)
+
+
+def _check_places(study: Study, findings: Findings) -> None:
+    for keyword in (clause.keyword for clause in study.clauses):
+        if study.kind == "audit" and keyword.text in EXPERIMENTS_ONLY:
+            message = f"An audit trains nothing, so it takes no `{keyword.text}`."
+            fix = "Remove the clause, or make this an `experiment`."
+            findings.error("misplaced-clause", keyword.span, message, fix)
+        elif study.kind == "experiment" and keyword.text == "prediction":
+            message = "An experiment makes its own predictions."
+            fix = "Judge existing decisions in an `audit`."
+            findings.error("misplaced-clause", keyword.span, message, fix)
+    for before, clause in pairwise(study.clauses):
+        values = before.favorable.values if isinstance(before, Prediction) else ()
+        if isinstance(clause, Description) and values and isinstance(values[-1].value, str):
+            message = "This text could be one more value or the study's description."
+            fix = "Put a comma before it, or move it to the top of the block."
+            last = values[-1].span
+            comma = Replacement(last, f"{last.text},")
+            findings.error("syntax", clause.span, message, fix, edit=comma)

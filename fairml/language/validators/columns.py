@@ -1,0 +1,137 @@
+"""A dataset's columns, as far as the model and the heads of its local files tell."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from copy import copy
+from functools import lru_cache
+from pathlib import Path
+
+from fairml import sources
+from fairml.errors import FairMLError
+from fairml.language.constants import write_name, write_text
+from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Conditional, Expression, Literal, Name
+from fairml.language.facts import derives_of
+from fairml.language.model import Dataset, Source
+from fairml.language.source_options import source_options
+from fairml.language.wording import joined, listed, quoted
+from fairml.sources import Layout, fold
+
+MOST_FILES_READ = 20
+# Text that the data layer may match with another spelling, such as 1 for "true".
+_TRUTH_WORDS = {"true", "false"}
+
+
+class Columns:
+    def __init__(self, dataset: Dataset, findings: Findings) -> None:
+        self._dataset, self._findings = dataset, findings
+        self._derives = derives_of(dataset)
+        self.layouts: list[Layout] = []
+        self._has_every_row = False
+        # The columns of each file, by their folded names.
+        self._headers: list[tuple[str, dict[str, str]]] = []
+
+    def read_headers(self, usable: Iterable[Source]) -> None:
+        if not self._dataset.complete:
+            return
+        names = tuple(name.text for name in self._dataset.names("columns"))
+        found = [self._read(source, names) for source in list(usable)[:MOST_FILES_READ]]
+        self.layouts = [layout for layout, _ in found if layout]
+        whole = [layout for layout, is_alone in found if layout and is_alone and layout.complete]
+        self._has_every_row = 0 < len(whole) == len(self._dataset.all(Source))
+        headers = [(quoted(layout.path.name), layout.columns) for layout in self.layouts]
+        for place, header in [("the `columns` clause", names)] if names else headers:
+            self._headers.append((place, {fold(column): column for column in header}))
+
+    def _read(self, source: Source, names: tuple[str, ...]) -> tuple[Layout | None, bool]:
+        """The layout of the source's first file, and whether that is its only one."""
+        location, span = source.path.text, source.path.span
+        try:
+            paths = sources.locate(location, span.document.path.parent)
+        except FairMLError as error:
+            fix = "Paths start from the model's folder. Without the file, columns go unchecked."
+            self._findings.warning("missing-file", span, str(error), fix)
+            return None, False
+        try:
+            described = sources.Source(location, **source_options(source))
+            for path in paths[:1]:
+                stamp = path.stat().st_mtime_ns, path.stat().st_size
+                return _inspect(path.absolute(), described, names, stamp), len(paths) == 1
+        except (FairMLError, OSError) as error:
+            fix = "Correct the file, or the options of this `source`."
+            self._findings.error("unreadable", span, str(error), fix)
+        return None, False
+
+    def before(self, derived: Name) -> "Columns":
+        """The columns as the expression that derives this one sees them."""
+        earlier = copy(self)
+        earlier._derives = self._derives.copy()
+        del earlier._derives[fold(derived.text)]
+        return earlier
+
+    def in_files(self, name: str) -> str | None:
+        """The place that has a column of this name."""
+        return next((place for place, header in self._headers if fold(name) in header), None)
+
+    def check(self, name: Name, *, pattern: bool = False) -> None:
+        key, is_pattern = fold(name.text), pattern and sources.is_pattern(name.text)
+        for place, header in self._headers:
+            if key in header or key in self._derives:
+                continue
+            known = [*header.values(), *(derive.column.text for derive in self._derives.values())]
+            fix = f"The columns are {listed(known)}."
+            if not is_pattern:
+                message = f"There is no column {quoted(name.text)} in {place}."
+                self._findings.unknown("unknown-column", name, message, known, fix, write_name)
+                return
+            if not sources.select(name.text, known):
+                message = f"No column in {place} matches {quoted(name.text)}."
+                self._findings.error("unknown-column", name.span, message, fix)
+                return
+
+    def values(self, column: str) -> list[str] | None:
+        """Every value of a column, where that is certain."""
+        if derive := self._derives.get(fold(column)):
+            with suppress(ValueError):
+                return list(dict.fromkeys(_outcomes(derive.expression)))
+            return None
+        per_file = [layout.values(column) for layout in self.layouts if self._has_every_row]
+        if not per_file or not all(per_file):
+            return None
+        return list(dict.fromkeys(value for values in per_file for value in values))
+
+    def check_values(self, column: Name, named: Iterable[Expression]) -> None:
+        """Numbers and dates have many spellings, so only plain words are judged here."""
+        words = [
+            Name(literal.span, literal.value)
+            for literal in named
+            if isinstance(literal, Literal) and isinstance(literal.value, str)
+            if not any(map(str.isdigit, literal.value)) and fold(literal.value) not in _TRUTH_WORDS
+        ]
+        values = self.values(column.text) if words else None
+        for word in words:
+            if values and fold(word.text) not in map(fold, values):
+                message = (
+                    f"The column {quoted(column.text)} never holds {write_text(word.text)}. "
+                    f"Its values are {joined(map(write_text, values))}."
+                )
+                fix = "Name one of those."
+                self._findings.unknown("absent-value", word, message, values, fix, write_text)
+
+
+# The editor checks on every keystroke. `stamp` changes when the file does.
+@lru_cache(maxsize=32)
+def _inspect(
+    path: Path, source: sources.Source, names: tuple[str, ...], stamp: tuple[int, int]
+) -> Layout:
+    return sources.inspect(path, source, names)
+
+
+def _outcomes(expression: Expression) -> list[str]:
+    """The texts that an expression can give. Raises ValueError if it can give anything else."""
+    if isinstance(expression, Conditional):
+        results = [*(value for _, value in expression.branches), expression.otherwise]
+        return [outcome for result in results for outcome in _outcomes(result)]
+    if isinstance(expression, Literal) and isinstance(expression.value, str | None):
+        return [] if expression.value is None else [expression.value]
+    raise ValueError

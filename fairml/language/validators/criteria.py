@@ -1,0 +1,64 @@
+"""Checks what follows `favorable`, `privileged` and `unprivileged`."""
+
+import operator
+from itertools import pairwise
+from typing import Any
+
+from fairml.language.diagnostics import Findings
+from fairml.language.model import Criterion, Protected
+from fairml.language.validators.arguments import check_rising
+from fairml.language.validators.blocks import check_percent
+from fairml.language.values import constant, is_number
+from fairml.language.wording import quoted
+from fairml.sources import fold
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def check_criterion(criterion: Criterion, findings: Findings, *, ranks: bool = False) -> None:
+    """`ranks` allows `above median` and `top`."""
+    if criterion.operator in ("above median", "top") and not ranks:
+        message = f"`{criterion.operator}` is only for the `prediction` of an audit."
+        findings.error(
+            "misplaced-clause", criterion.span, message, "Give a cut-off, as in `>= 10`."
+        )
+    elif criterion.operator == "top":
+        check_percent(criterion.values[0], findings)
+    elif criterion.operator == "between":
+        check_rising(criterion.values[0], criterion.values[1], findings)
+    elif criterion.operator in _ORDERINGS and not is_number(criterion.values[0].value):
+        message = f"`{criterion.operator}` compares with a number."
+        fix = "Give a number without quotes, or `derive` a condition and name its value `true`."
+        findings.error("wrong-type", criterion.values[0].span, message, fix)
+
+
+def check_sides(clause: Protected, findings: Findings) -> None:
+    first, second = clause.privileged, clause.unprivileged
+    if not (first and second):
+        return
+    named = [constant(literal) for literal in (*first.values, *second.values)]
+    numbers = sorted(filter(is_number, named))
+    between = [(low + high) / 2 for low, high in pairwise(numbers)]
+    beyond = [numbers[0] - 1, numbers[-1] + 1] if numbers else []
+    # `!=` overlaps only with values that the data may not have, unless the other side names one.
+    open_ended = "!=" in (first.operator, second.operator)
+    for value in named if open_ended else [*named, *between, *beyond]:
+        if _holds(first, value) and _holds(second, value):
+            shown = f"{value:g}" if is_number(value) else str(value)
+            message = f"The value {quoted(shown)} would be on both sides."
+            fix = "Keep the sides apart, or leave `unprivileged` out to take all other values."
+            see = (first.span, "the privileged side")
+            findings.error("conflict", second.span, message, fix, see=see)
+            return
+
+
+def _holds(criterion: Criterion, value: Any) -> bool:
+    given = [constant(literal) for literal in criterion.values]
+    if criterion.operator in ("in", "!="):
+        folded = [fold(each) if isinstance(each, str) else each for each in [value, *given]]
+        return (folded[0] in folded[1:]) == (criterion.operator == "in")
+    if not all(map(is_number, [value, *given])):
+        return False
+    if criterion.operator == "between":
+        return given[0] <= value <= given[1]
+    return criterion.operator in _ORDERINGS and _ORDERINGS[criterion.operator](value, given[0])

@@ -1,0 +1,189 @@
+"""Checks a dataset: its columns, what is derived from them, and the role of each."""
+
+from graphlib import CycleError
+
+from fairml.language.constants import write_name
+from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Name, columns_in
+from fairml.language.facts import derives_in_order, derives_of, features_of
+from fairml.language.model import (
+    Count,
+    Criterion,
+    Dataset,
+    Derive,
+    Label,
+    Protected,
+    Source,
+    Split,
+    Where,
+)
+from fairml.language.validators.columns import Columns
+from fairml.language.validators.criteria import check_criterion, check_sides
+from fairml.language.validators.expressions import Type, Typing, type_of_constant
+from fairml.language.validators.sources import check_parts, check_source, check_split
+from fairml.language.wording import quoted
+from fairml.sources import fold
+
+
+def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:
+    """What holds for each clause on its own, whichever dataset inherits it."""
+    for source in dataset.all(Source):
+        check_source(source, findings)
+    for split in dataset.all(Split):
+        check_split(split, findings)
+    for _, criterion in _criteria(dataset):
+        check_criterion(criterion, findings)
+    for clause in dataset.all(Protected):
+        check_sides(clause, findings)
+    features = {fold(name.text): name for name in dataset.names("features")}
+    for name in dataset.names("drop"):
+        if first := features.get(fold(name.text)):
+            message = f"{quoted(name.text)} is both a feature and dropped."
+            see = (first.span, "it is a feature here")
+            findings.error("conflict", name.span, message, "Keep one of the two.", see=see)
+
+
+def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> None:
+    """What holds for a dataset with all that it inherits."""
+    sources = dataset.all(Source)
+    columns.read_headers(source for source in sources if not findings.has_error_in(source.span))
+    types = _check_expressions(dataset, columns, findings)
+    for name in dataset.names("features", "drop", "categorical"):
+        columns.check(name, pattern=True)
+    by = [split.by for split in dataset.all(Split) if split.by]
+    for name in [*dataset.names("reveal"), *by, *(name for _, name in _roles(dataset))]:
+        columns.check(name)
+    for column, criterion in _criteria(dataset):
+        columns.check_values(column, criterion.values)
+        _check_derived_criterion(column, criterion, types.get(fold(column.text)), findings)
+    _check_roles(dataset, findings)
+    if dataset.complete:
+        check_parts(dataset, findings)
+        _check_reveal(dataset, findings)
+        _check_sample(dataset, findings)
+
+
+def _criteria(dataset: Dataset) -> list[tuple[Name, Criterion]]:
+    pairs = [(label.column, label.favorable) for label in dataset.all(Label)]
+    for clause in dataset.all(Protected):
+        pairs += [(clause.column, clause.privileged), (clause.column, clause.unprivileged)]
+    return [(column, criterion) for column, criterion in pairs if criterion]
+
+
+def _roles(dataset: Dataset) -> list[tuple[str, Name]]:
+    return [
+        *(("the label", label.column) for label in dataset.all(Label)),
+        *(("the weight", name) for name in dataset.names("weight")),
+        *(("the unit", name) for name in dataset.names("unit")),
+        *(("protected", clause.column) for clause in dataset.all(Protected)),
+    ]
+
+
+def _check_expressions(dataset: Dataset, columns: Columns, findings: Findings) -> dict[str, Type]:
+    """The types of the derived columns."""
+    try:
+        ordered = derives_in_order(dataset)
+    except CycleError as error:
+        ordered = []
+        _report_cycle([derives_of(dataset)[name] for name in reversed(error.args[1])], findings)
+    types: dict[str, Type] = {}
+    for derive in dict.fromkeys([*ordered, *dataset.all(Derive)]):
+        name, key = derive.column, fold(derive.column.text)
+        types[key] = Typing(types, columns.before(name), findings).check(derive.expression)
+        reads_itself = any(fold(read.text) == key for read in columns_in(derive.expression))
+        if (place := columns.in_files(name.text)) and not reads_itself:
+            message = f"This hides the column {quoted(name.text)} in {place}."
+            findings.warning("duplicate", name.span, message, "Give the new column another name.")
+    for clause in dataset.all(Where):
+        Typing(types, columns, findings).check(clause.condition, "a condition")
+    return types
+
+
+def _report_cycle(circle: list[Derive], findings: Findings) -> None:
+    path = " → ".join(derive.column.text for derive in circle)
+    message = f"Columns are derived from each other in a circle: {path}."
+    fix = "Derive one of them from the file's own columns."
+    findings.error("cycle", circle[0].column.span, message, fix)
+
+
+def _check_derived_criterion(
+    column: Name, criterion: Criterion, derived: Type, findings: Findings
+) -> None:
+    for literal in criterion.values:
+        given = type_of_constant(literal.value)
+        # A condition also matches 1 and 0.
+        if (
+            derived
+            and given != derived
+            and not (derived == "a condition" and literal.value in (0, 1))
+        ):
+            message = f"{quoted(column.text)} is derived as {derived}, but this is {given}."
+            fix = (
+                "Use `true` or `false`." if derived == "a condition" else "Name one of its values."
+            )
+            findings.error("wrong-type", literal.span, message, fix)
+
+
+def _check_roles(dataset: Dataset, findings: Findings) -> None:
+    roles: dict[str, tuple[str, Name]] = {}
+    for role, name in _roles(dataset):
+        earlier, first = roles.setdefault(fold(name.text), (role, name))
+        if earlier != role:
+            message = f"{quoted(name.text)} cannot be both {earlier} and {role}."
+            see = (first.span, f"it is {earlier} here")
+            findings.error("conflict", name.span, message, "Give it one role.", see=see)
+    answers, features = _answers(dataset), features_of(dataset)
+    for name in features:
+        role, first = roles.get(fold(name.text), ("", name))
+        fix = "Take it out of `features`."
+        if role and role != "protected":
+            code = "label-as-feature" if role == "the label" else "conflict"
+            message = f"{quoted(name.text)} is {role}, so it cannot be a feature."
+            findings.error(code, name.span, message, fix, see=(first.span, f"it is {role} here"))
+        elif not role and fold(name.text) in answers:
+            message = f"{quoted(name.text)} gives the label away through `derive`."
+            findings.error("label-as-feature", name.span, message, fix)
+    if dataset.names("features") and not features:
+        message, span = "`drop` leaves none of the `features`.", dataset.names("drop")[0].span
+        findings.error("conflict", span, message, "Remove one of the two clauses.")
+
+
+def _answers(dataset: Dataset) -> set[str]:
+    """The label, what it is derived from, and all that is derived from those."""
+    try:
+        ordered = derives_in_order(dataset)
+    except CycleError:
+        return set()
+    reads = {
+        fold(derive.column.text): {fold(name.text) for name in columns_in(derive.expression)}
+        for derive in ordered
+    }
+    answers = {fold(label.column.text) for label in dataset.all(Label)}
+    for name in reversed(reads):
+        if name in answers:
+            answers |= reads[name]
+    for name in reads:
+        if reads[name] & answers:
+            answers.add(name)
+    return answers
+
+
+def _check_reveal(dataset: Dataset, findings: Findings) -> None:
+    protected = {fold(clause.column.text): clause.column.text for clause in dataset.all(Protected)}
+    dropped = {fold(name.text): name for name in dataset.names("drop")}
+    for name in dataset.names("reveal"):
+        if fold(name.text) not in protected and not findings.has_error_in(name.span):
+            message = f"{quoted(name.text)} is not protected, so there is nothing to reveal."
+            fix = "Name a protected column, or list this one in `features`."
+            findings.unknown("not-protected", name, message, protected.values(), fix, write_name)
+        elif first := dropped.get(fold(name.text)):
+            message = f"{quoted(name.text)} is both dropped and revealed."
+            see = (first.span, "it is dropped here")
+            findings.error("conflict", name.span, message, "Keep one of the two.", see=see)
+
+
+def _check_sample(dataset: Dataset, findings: Findings) -> None:
+    sample, label = dataset.first(Count, "sample"), dataset.first(Label)
+    if sample and sample.balanced and (label is None or label.task == "regression"):
+        message = "A balanced sample takes equally many rows of each class, and there are none."
+        findings.error("wrong-task", sample.span, message, "Remove `balanced`.")

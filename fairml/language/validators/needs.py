@@ -1,0 +1,56 @@
+"""What several clauses need of a study: validation rows, a classifier, two sides."""
+
+from collections.abc import Sequence
+
+from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.facts import Facts, Grouping
+from fairml.language.forms import FORMS
+from fairml.language.model import Call, Source, Split
+from fairml.language.spans import Span
+from fairml.language.wording import quoted
+
+
+def require_validation(facts: Facts, span: Span, what: str, findings: Findings) -> None:
+    """`what` starts the sentence, as in "`select` chooses"."""
+    if not facts.certain or facts.study.kind == "audit" or "validation" in facts.parts:
+        return
+    split, edit = facts.dataset.first(Split), None
+    fix = "Mark a file `as validation`, or take `as train` off a file and add "
+    fix += "`split train 75%, validation 25%`."
+    if split and split.folds:
+        end = split.span.text.lower().rfind("folds") + len("folds")
+        edit = f"{split.span.text[:end]} with validation{split.span.text[end:]}"
+    elif split and not any(source.part for source in facts.dataset.all(Source)):
+        shares = split.stages[-1][-1][1].span.end - split.span.start
+        edit = FORMS["split"] + split.span.text[shares:].partition("%")[2]
+    findings.error(
+        "no-validation",
+        span,
+        f"{what} on validation rows, and {quoted(facts.dataset.name.text)} has none.",
+        f"Write `{edit}`." if edit else fix,
+        edit=Replacement(split.span, edit) if split and edit else None,
+        see=(split.span, "the rows are split here") if split else None,
+    )
+
+
+def require_classifier(facts: Facts, span: Span, what: str, findings: Findings) -> bool:
+    """Whether the experiment has one, or may."""
+    if facts.certain and facts.study.kind == "experiment" and not facts.has_predictions:
+        keyword = "regressor" if facts.task == "regression" else "classifier"
+        message = f"{what} needs a {keyword}, and this experiment measures only the data."
+        findings.error("no-classifier", span, message, f"Add one, like `{FORMS[keyword]}`.")
+        return False
+    return True
+
+
+def require_sides(
+    facts: Facts, call: Call, groupings: Sequence[Grouping], findings: Findings, instead: str = ""
+) -> None:
+    """`instead` names what would work without sides."""
+    lacking = [attribute for group in groupings for attribute in group if not attribute.privileged]
+    if facts.certain and lacking:
+        column = lacking[0].column
+        message = f"`{call.name.text}` compares two sides, and {quoted(column.text)} has none."
+        fix = f"Say which is privileged, as in `{FORMS['protected']}`"
+        fix += f", or use `{instead}`." if instead else "."
+        findings.error("no-sides", call.name.span, message, fix, see=(column.span, "declared here"))

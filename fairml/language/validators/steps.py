@@ -1,0 +1,201 @@
+"""Checks classifiers, mitigation chains and analyses against each other and against the data."""
+
+import keyword
+from collections.abc import Sequence
+from itertools import pairwise
+
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Estimator, Mitigation
+from fairml.language.constants import write_name
+from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.facts import Facts, brings_classifier, estimator_for, ignored_weights, is_auto
+from fairml.language.model import Call, Calls, Protect
+from fairml.language.validators.arguments import check_arguments
+from fairml.language.validators.columns import Columns
+from fairml.language.validators.names import check_call, check_task
+from fairml.language.validators.needs import require_classifier, require_sides, require_validation
+from fairml.language.wording import listed, quoted
+
+_Step = tuple[Call, Mitigation]
+_RANKS = {"pre": 0, "in": 1, "own": 1, "post": 2}
+_STAGE_NOUNS = {
+    "pre": "repairs the data before training",
+    "in": "wraps the training",
+    "own": "is its own classifier",
+    "post": "adjusts a trained classifier's decisions",
+}
+
+
+def check_steps(facts: Facts, columns: Columns, findings: Findings) -> None:
+    study = facts.study
+    for call in study.calls("analyze"):
+        analysis = check_call(call, ANALYSES, columns, findings)
+        if analysis and check_task(call, analysis, facts, findings) and analysis.needs_predictor:
+            _require_predictor(call, facts, findings)
+    if study.kind == "audit":
+        return
+    for clause in study.all(Calls, "classifier", "regressor"):
+        _check_estimator(clause, facts, columns, findings)
+    prepared = _check_mitigations(study.calls("prepare"), facts, columns, findings)
+    for call, entry in prepared:
+        if entry.stage != "pre":
+            message = f"`{entry.name}` {_STAGE_NOUNS[entry.stage]}, so it cannot prepare the data."
+            findings.error("stage-order", call.name.span, message, "Use it in a `mitigation`.")
+    prepared = [step for step in prepared if step[1].stage == "pre"]
+    _check_weights(prepared, facts, findings)
+    for chain in facts.chains:
+        steps = _check_mitigations(chain, facts, columns, findings)
+        if _check_order(steps, findings):
+            _check_weights([*prepared, *steps], facts, findings)
+        if not brings_classifier(chain):
+            _check_wrapped(steps, facts, findings)
+    _check_auto(facts, findings)
+    _check_one_grouping(facts, findings)
+
+
+def _require_predictor(call: Call, facts: Facts, findings: Findings) -> None:
+    if facts.study.kind == "audit":
+        message = f"`{call.name.text}` questions a trained classifier, and an audit has none."
+        findings.error("no-classifier", call.name.span, message, "Use it in an `experiment`.")
+    require_classifier(facts, call.name.span, f"`{call.name.text}`", findings)
+
+
+def _check_estimator(clause: Calls, facts: Facts, columns: Columns, findings: Findings) -> None:
+    (call,) = clause.calls
+    fitting = "regressor" if facts.task == "regression" else "classifier"
+    if facts.certain and clause.keyword.text != fitting:
+        message = f"The label is {facts.label_kind}, which takes a {fitting}."
+        fix = f"Write `{fitting}`."
+        findings.error("wrong-task", clause.keyword.span, message, fix, edit=fitting)
+    if "." in call.name.text:
+        # The class is never imported here: checking a model must run none of its code.
+        check_arguments(call.name, call.arguments, None, None, findings, sweeps=True)
+        for name in (call.name, *(argument.name for argument in call.arguments)):
+            if not all(p.isidentifier() and not keyword.iskeyword(p) for p in name.text.split(".")):
+                message = f"{quoted(name.text)} is not a name that Python accepts."
+                findings.error("bad-name", name.span, message, "Spell it as the class does.")
+        return
+    entry = check_call(call, ESTIMATORS, columns, findings)
+    if entry and check_task(call, entry, facts, findings) and entry.needs_sides:
+        require_sides(facts, call, facts.groupings, findings)
+
+
+def _check_mitigations(
+    calls: Sequence[Call], facts: Facts, columns: Columns, findings: Findings
+) -> list[_Step]:
+    """The steps that the catalog knows."""
+    steps = []
+    for call in calls:
+        if (entry := check_call(call, MITIGATIONS, columns, findings)) is None:
+            continue
+        steps.append((call, entry))
+        if check_task(call, entry, facts, findings):
+            if entry.needs_sides:
+                require_sides(facts, call, facts.groupings, findings)
+            if entry.needs_validation:
+                require_validation(facts, call.name.span, f"`{entry.name}` is fitted", findings)
+    return steps
+
+
+def _check_order(steps: Sequence[_Step], findings: Findings) -> bool:
+    for (earlier_call, earlier), (call, entry) in pairwise(steps):
+        if _RANKS[entry.stage] < _RANKS[earlier.stage]:
+            ordered = sorted(steps, key=lambda step: _RANKS[step[1].stage])
+            text = " then ".join(step.span.text for step, _ in ordered)
+            message = (
+                f"`{entry.name}` {_STAGE_NOUNS[entry.stage]}, so it cannot follow "
+                f"`{earlier.name}`, which {_STAGE_NOUNS[earlier.stage]}."
+            )
+            edit = Replacement(steps[0][0].span.to(steps[-1][0].span), text)
+            is_whole = edit.span.text.lower().split().count("then") == len(steps) - 1
+            fix = f"Write {quoted(text)}."
+            findings.error(
+                "stage-order", call.name.span, message, fix, edit=edit if is_whole else None
+            )
+            return False
+        if _RANKS[entry.stage] == _RANKS[earlier.stage] == 1:
+            message = f"`{earlier.name}` and `{entry.name}` would both take over the training."
+            fix, see = (
+                "Give each its own `mitigation` clause.",
+                (earlier_call.name.span, "the first"),
+            )
+            findings.error("stage-order", call.name.span, message, fix, see=see)
+            return False
+    return True
+
+
+def _check_wrapped(steps: Sequence[_Step], facts: Facts, findings: Findings) -> None:
+    for call, entry in steps:
+        if entry.stage != "pre" and not facts.classifiers:
+            require_classifier(facts, call.name.span, f"`{entry.name}`", findings)
+        for classifier in facts.classifiers if entry.stage == "in" else ():
+            inner = estimator_for(classifier)
+            if inner and not inner.path:
+                message = f"`{entry.name}` cannot refit `{inner.name}`: it wraps scikit-learn only."
+                fix, see = (
+                    "Put the two in separate experiments.",
+                    (classifier.span, "the classifier"),
+                )
+                findings.error("conflict", call.name.span, message, fix, see=see)
+
+
+def _check_weights(steps: Sequence[_Step], facts: Facts, findings: Findings) -> None:
+    column = next(iter(facts.dataset.names("weight")), None)
+    entries = [entry for _, entry in steps]
+    for classifier in [*facts.classifiers, None]:
+        estimator = estimator_for(classifier) if classifier else None
+        takers: list[tuple[Call, Estimator | Mitigation]] = [*steps]
+        takers += [(classifier, estimator)] if classifier and estimator else []
+        for giver, taker in ignored_weights(column is not None, entries, estimator):
+            call, entry = takers[taker]
+            ignores = f"`{entry.name}` takes no sample weights"
+            if giver is not None:
+                message = f"`{entries[giver].name}` works through sample weights, but {ignores}."
+                fix = "Use a classifier that takes them, or move one of the two to another experiment."
+                fix = fix if taker == len(steps) else "Give each its own `mitigation` clause."
+                span, see = steps[giver][0].name.span, (call.name.span, "this would ignore them")
+                findings.error("ignored-weights", span, message, fix, see=see)
+            elif column and (taker < len(steps) or not any(e.emits_weights for e in entries)):
+                message = f"{ignores}, so it would ignore the column {quoted(column.text)}."
+                fix = "Use a method that takes them, or a dataset without `weight`."
+                see = (column.span, "the weights")
+                findings.error("ignored-weights", call.name.span, message, fix, see=see)
+
+
+def _check_auto(facts: Facts, findings: Findings) -> None:
+    clauses = [c for c in facts.study.all(Calls, "mitigation") if any(map(is_auto, c.calls))]
+    for clause in clauses:
+        if clause.calls[1:] or clause.calls[0].arguments:
+            message = "`auto` stands for whole chains, so it takes no arguments and no `then`."
+            fix = "Write `mitigation auto` on its own; `prepare` puts a step in front of it."
+            findings.error("stage-order", clause.span, message, fix)
+        elif clause is not clauses[0]:
+            findings.repeated(clause.span, clauses[0].span, "`mitigation auto` is given twice.")
+        elif facts.certain and not facts.classifiers:
+            message = "`auto` needs a classifier or regressor to work on."
+            findings.error("no-classifier", clause.calls[0].span, message, "Add one.")
+        elif facts.certain and not facts.automatic_chains:
+            message = "None of the mitigations that `auto` stands for suits this experiment."
+            fix = "Use a classifier that takes sample weights, and a split with validation rows."
+            findings.error("conflict", clause.calls[0].span, message, fix)
+
+
+def _check_one_grouping(facts: Facts, findings: Findings) -> None:
+    aware = [
+        call for call in facts.classifiers if getattr(estimator_for(call), "needs_sides", False)
+    ]
+    calls = [*facts.study.calls("prepare", "mitigation"), *aware]
+    if not (facts.certain and calls and len(facts.groupings) > 1):
+        return
+    names = [
+        " * ".join(write_name(a.column.text) for a in grouping) for grouping in facts.groupings
+    ]
+    message = f"`{calls[0].name.text}` works on one grouping, but there are {listed(names)}."
+    if clause := facts.study.first(Protect):
+        fix = "Keep one; the others are still measured. `a * b` is one grouping of both."
+        findings.error("one-grouping", clause.span, message, fix)
+    else:
+        first = facts.study.all(Calls)[0].keyword.span
+        indent = " " * (first.position[1] - 1)
+        edit = Replacement(first._replace(end=first.start), f"protect {names[0]}\n{indent}")
+        fix = f"Add `protect {names[0]}`, or `protect {' * '.join(names[:2])}` for both at once."
+        findings.error("one-grouping", calls[0].name.span, message, fix, edit=edit)

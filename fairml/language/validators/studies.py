@@ -1,0 +1,173 @@
+"""Checks what a study needs of its dataset, and the clauses that name no method or metric."""
+
+from fairml.language.constants import write_name
+from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Literal, Name, Node
+from fairml.language.facts import Facts, features_of
+from fairml.language.forms import FORMS
+from fairml.language.imports import Scope
+from fairml.language.model import (
+    Clause,
+    Dataset,
+    Label,
+    Prediction,
+    Protect,
+    Protected,
+    Threshold,
+)
+from fairml.language.validators.arguments import check_choices, check_series
+from fairml.language.validators.blocks import repeats
+from fairml.language.validators.columns import Columns
+from fairml.language.validators.criteria import check_criterion
+from fairml.language.validators.needs import require_classifier, require_validation
+from fairml.language.values import constant, is_number
+from fairml.language.wording import listed, quoted
+from fairml.sources import fold
+
+SCALES = ("standard", "minmax", "maxabs", "none")
+
+
+def check_study(facts: Facts, scope: Scope, columns: Columns, findings: Findings) -> None:
+    study = facts.study
+    _check_needs(study.dataset, facts.dataset, study.kind == "experiment", findings)
+    _check_protect(facts, findings)
+    for clause in study.all(Prediction):
+        columns.check(clause.column)
+        columns.check_values(clause.column, clause.favorable.values)
+        check_criterion(clause.favorable, findings, ranks=True)
+    for name in study.names("scale"):
+        if name.text.lower() not in SCALES:
+            findings.unknown(
+                "unknown-option", name, f"There is no scale {quoted(name.text)}.", SCALES
+            )
+    for threshold in study.all(Threshold):
+        _check_threshold(threshold, facts, findings)
+    _check_test_on(facts, scope, findings)
+    if facts.certain and study.kind == "audit":
+        _check_audit(facts, findings)
+    elif facts.certain:
+        _check_experiment(facts, findings)
+
+
+def _check_needs(use: Name, dataset: Dataset, needs_label: bool, findings: Findings) -> None:
+    for keyword in ("source", "protected", *["label"] * needs_label):
+        if dataset.complete and not dataset.all(Clause, keyword):
+            message = f"The dataset {quoted(use.text)} has no `{keyword}` clause."
+            fix = f"Add one, like `{FORMS[keyword]}`."
+            see = (use.span, "this study needs it")
+            findings.error("missing-clause", dataset.name.span, message, fix, see=see)
+
+
+def _check_protect(facts: Facts, findings: Findings) -> None:
+    groupings = [names for clause in facts.study.all(Protect) for names in clause.groupings]
+    known = [clause.column.text for clause in facts.protected.values()]
+    for names in groupings:
+        for name, first in repeats((fold(name.text), name) for name in names):
+            findings.repeated(name.span, first.span, f"{quoted(name.text)} is crossed with itself.")
+        for name in names:
+            if facts.dataset.complete and known and fold(name.text) not in facts.protected:
+                message = f"{quoted(name.text)} is not protected in `{facts.dataset.name.text}`."
+                fix = f"Add a `protected` clause for it there, or use {listed(known, 'or')}."
+                findings.unknown("not-protected", name, message, known, fix, write_name)
+    whole = (
+        (frozenset(fold(name.text) for name in names), Name(names[0].span.to(names[-1].span), ""))
+        for names in groupings
+    )
+    for name, first in repeats(whole):
+        findings.repeated(name.span, first.span, "This grouping is listed twice.")
+
+
+def _check_threshold(clause: Threshold, facts: Facts, findings: Findings) -> None:
+    for node in check_choices(clause.rate, findings) if clause.rate else ():
+        _check_share(node, "A rate", findings, strict=True)
+    levels = check_choices(clause.value, findings) if clause.value else []
+    for node in [*levels, *(check_series(clause.over, findings) if clause.over else ())]:
+        _check_share(node, "A threshold", findings, strict=False)
+    if isinstance(clause.value, Literal) and clause.value.percent:
+        edit = f"rate {clause.value.span.text}"
+        message = "A percentage could mean a cut-off on the score or a share of the rows."
+        fix = f"Write `{edit}` for a share, or `{constant(clause.value):g}` for a cut-off."
+        findings.error("wrong-type", clause.value.span, message, fix, edit=edit)
+    if clause.value and clause.shared:
+        message = "A fixed threshold is the same for every variant already."
+        findings.warning("no-effect", clause.span, message, "Remove `shared`.")
+    span = clause.keyword.span
+    if not require_classifier(facts, span, "`threshold`", findings):
+        return
+    if facts.certain and facts.task != "binary":
+        message = f"`threshold` is for a binary label, and this one is {facts.label_kind}."
+        findings.error("wrong-task", span, message, "Remove the clause.")
+    elif not clause.value:
+        require_validation(facts, span, "This threshold is fitted", findings)
+    if clause.shared and not clause.value and facts.certain and not facts.classifiers:
+        message = "A shared threshold comes from the unmitigated classifier, and there is none."
+        findings.error("no-classifier", span, message, "Add a `classifier`, or remove `shared`.")
+
+
+def _check_share(node: Node, what: str, findings: Findings, *, strict: bool) -> None:
+    value = constant(node) if isinstance(node, Literal) else None
+    if not is_number(value) or not (0 < value < 1 if strict else 0 <= value <= 1):
+        message = f"{what} cannot be {quoted(node.span.text)}."
+        fix = "Use a share such as `70%`." if strict else "Use a score from 0 to 1."
+        findings.error("out-of-range", node.span, message, fix)
+
+
+def _check_test_on(facts: Facts, scope: Scope, findings: Findings) -> None:
+    names = facts.study.names("test")
+    for name, first in repeats((name.text, name) for name in names):
+        findings.repeated(name.span, first.span, f"{quoted(name.text)} is tested on twice.")
+    for name in names:
+        other = scope.find(name)
+        if other is None or not other.complete:
+            continue
+        _check_needs(name, other, True, findings)
+        label = other.first(Label)
+        theirs = {fold(clause.column.text) for clause in other.all(Protected)}
+        lacking = [
+            clause.column.text for key, clause in facts.protected.items() if key not in theirs
+        ]
+        fix = f"Let it extend the first: `dataset {name.text} extends {facts.dataset.name.text}`."
+        if other is facts.dataset:
+            message = "This would test the variants on the rows that they learnt from."
+            findings.error("conflict", name.span, message, "Name a dataset with other rows.")
+        elif label and facts.label and label.task != facts.task:
+            message = f"The label of `{name.text}` is not {facts.label_kind}."
+            findings.error("wrong-task", name.span, message, fix)
+        elif theirs and lacking:
+            message = f"`{name.text}` does not protect {listed(lacking)}."
+            findings.error("not-protected", name.span, message, fix)
+
+
+def _check_audit(facts: Facts, findings: Findings) -> None:
+    predictions = facts.study.all(Prediction)
+    if not predictions and not facts.label:
+        message = "The audit has nothing to judge: no predictions and no label."
+        fix = f"Add a clause like `{FORMS['prediction']}`, or give the dataset a `label`."
+        findings.error("missing-clause", facts.study.name.span, message, fix)
+    for clause in predictions:
+        if facts.task != "binary":
+            message = f"A prediction is a yes or a no, but the label is {facts.label_kind}."
+            fix = "Say which labels are `favorable`, or leave the label out."
+            findings.error("wrong-task", clause.keyword.span, message, fix)
+        elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
+            message = "This is the label's own column, so every prediction would be right."
+            fix = "Remove `prediction` to judge the labels alone."
+            findings.warning("conflict", clause.column.span, message, fix)
+
+
+def _check_experiment(facts: Facts, findings: Findings) -> None:
+    study, name = facts.study, quoted(facts.dataset.name.text)
+    fix = f"Give it a split like `{FORMS['split']}`."
+    if "train" not in facts.parts:
+        findings.error("bad-split", study.dataset.span, f"{name} has no rows to train on.", fix)
+    elif facts.has_predictions and facts.parts == {"train"} and not study.names("test"):
+        message = f"{name} holds no rows back, so the predictions cannot be judged."
+        findings.error("bad-split", study.dataset.span, message, fix)
+    for clause in study.all(Clause, "test"):
+        require_classifier(facts, clause.keyword.span, "`test on`", findings)
+    visible = [*facts.dataset.names("reveal"), *features_of(facts.dataset)]
+    seen = [name for name in visible if fold(name.text) in facts.protected]
+    for clause in study.all(Clause, "forbid") if seen else ():
+        message = f"Every variant reads {quoted(seen[0].text)}, so all would be ruled out."
+        fix, see = "Keep it out of the features, or drop this clause.", (seen[0].span, "a feature")
+        findings.error("conflict", clause.span, message, fix, see=see)
