@@ -8,7 +8,7 @@ from fairml import plan
 from fairml.ranges import evenly_spaced
 
 from .backends import Backend
-from .datasets import condition_code
+from .datasets import criterion_code
 from .support import has, is_library_estimator, lacked_values
 
 # The runtime's classes that read best with their first arguments unnamed.
@@ -75,4 +75,4 @@ class StudyWriter:
 def _test(criterion: plan.Criterion) -> str:
     if criterion.operator == "top":
         return f"fm.Top({criterion.values[0]!r})"
-    return "fm.AboveMedian()" if criterion.operator == "above median" else condition_code(criterion)
+    return "fm.AboveMedian()" if criterion.operator == "above median" else criterion_code(criterion)

@@ -63,9 +63,8 @@ class ExperimentRun:
             record | {"rounds": len(verdicts), "passed": all_passed(verdicts)}
         )
         self.tables["summaries"] = summaries(self.tables["measures"]) if len(verdicts) > 1 else []
-        for attribute in experiment.dataset.protected:
-            found = proxies(data, (attribute.column,))
-            self.tables["proxies"] += [{"study": experiment.name} | proxy for proxy in found]
+        found = proxies(data, [protected.column for protected in experiment.dataset.protected])
+        self.tables["proxies"] = [{"study": experiment.name} | proxy for proxy in found]
         self.tables["files"] = [
             {"dataset": read.dataset.name, "name": file.name, "sha256": file.sha256}
             for read in (data, *further)

@@ -10,7 +10,7 @@ from fairml.runtime.rows import Array
 
 
 def merits(direction: str, metric: str, values: Array) -> Array:
-    """Higher is better. The smallest signed difference, like the largest ratio, is the most even."""
+    """Higher is better. The "smallest" signed difference or "largest" ratio is the most even."""
     entry = METRICS[metric]
     if entry.family in ("two-sided", "conditional") and (direction == "min") == (entry.ideal == 0):
         return -_gaps(metric, values)

@@ -37,7 +37,7 @@ def listing_files(
     for (name, variant), listing in listings.items():
         places = [data.place(position) for position in listing.index]
         lead = pd.DataFrame({"variant": variant, "place": places}, index=range(len(places)))
-        rest = listing.reset_index(drop=True).rename(columns=lambda c: f"{c}_" if c in lead else c)
+        rest = listing.reset_index(drop=True).rename(columns={c: f"{c}_" for c in lead})
         by_name.setdefault(name, []).append(pd.concat([lead, rest], axis=1))
     return {name: csv_bytes(pd.concat(frames)) for name, frames in by_name.items()}
 

@@ -25,8 +25,8 @@ def backend_metrics(tally):
 {{ definition }}
     return learner.fit(train.with_labels(1 - train.y), validation)
 """,
-    "toy_backend-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: toy-backend\nVersion: 1.0\n",
-    "toy_backend-1.0.dist-info/entry_points.txt": """
+    "toy-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: toy\nVersion: 1.0\n",
+    "toy-1.0.dist-info/entry_points.txt": """
 [fairml.backends]
 toy = toy_backend:BACKEND
 [textx_generators]
