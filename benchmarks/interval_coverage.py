@@ -81,12 +81,14 @@ def population(scenario: Scenario, units: int) -> pd.DataFrame:
     )
 
 
-def intervals(measured: Measured) -> dict[str, tuple[Any, Any, Any]]:
+def intervals(measured: Measured) -> dict[str, tuple[Any, ...]]:
     found = {m["metric"]: (m["value"], m["low"], m["high"]) for m in measured.tables["measures"]}
     last = measured.tables["groups"][-1]
     for name in ("selection_rate", "impact_ratio"):
         if last[name] is not None:
-            found[f"{name} of a group"] = (last[name], last[f"{name}_low"], last[f"{name}_high"])
+            # A group that is surely the highest has no interval: its ratio is 1.
+            ends = (last[f"{name}_{end}"] for end in ("low", "high"))
+            found[f"{name} of a group"] = (last[name], *(1 if e is None else e for e in ends))
     return found
 
 

@@ -25,7 +25,7 @@ class Top:
         order = np.argsort(-score)
         reached = np.arange(1, len(order) + 1) if weight is None else weight[order].cumsum()
         allowed = np.searchsorted(reached, self.share * reached[-1] * (1 + 1e-12), side="right")
-        return float(score[order[allowed]] if allowed < len(order) else score.min() - 1)
+        return float(score[order[min(allowed, len(order) - 1)]])
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,10 @@ class Decisions:
         if not isinstance(test, Compare):
             return Prediction(data.passes(self.column, test)), None
         decision, score = data.passes(self.column, test), self._scores(data)
-        # One minus a risk is the chance of the favourable label.
-        return Prediction(decision, 1 - score if self.lower_is_better else score), None
+        if self.lower_is_better:
+            # One minus a risk is the chance of the favourable label. Rounding makes 1 - 0.7 be 0.3.
+            score = (1 - score).round(15)
+        return Prediction(decision, score), None
 
     def _scores(self, data: Data) -> Array:
         column = data.filled(self.column)

@@ -93,7 +93,8 @@ def _add_impact(records: list[Record], tally: Tally, scope: Scope, rate: Array, 
     for group, low, high in zip(compared, np.exp(-most), np.exp(-least), strict=True):
         ratio = float(rate[group] / rate[highest])
         records[group]["impact_ratio"] = ratio
-        if np.isfinite([low, high]).all():
+        # A group that is surely the highest has the ratio 1 by definition, not by estimate.
+        if low < high:
             ends = {"impact_ratio_low": min(low, ratio), "impact_ratio_high": max(high, ratio)}
             records[group] |= {name: float(end) for name, end in ends.items()}
         if group == highest:
