@@ -1,0 +1,81 @@
+"""Catalog entries as Markdown, for hovers and beside completions."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from fairml.catalog import METRICS, Entry, Estimator, Metric, Mitigation, Parameter
+from fairml.catalog.describing import accepted_by, default_of, facts_of
+from fairml.language.constants import write_name, write_text
+from fairml.language.wording import joined
+
+STAGES = {
+    "pre": "pre-processing",
+    "in": "in-processing",
+    "post": "post-processing",
+    "own": "its own classifier",
+}
+
+
+@cache
+def _methods(name: str) -> dict[str, Any]:
+    """Each installed backend's title, with its way of writing the method, if it has one."""
+    backends = import_module("fairml.generators.backends").all_backends()
+    return {backend.title: backend.method(name) for backend in backends.values()}
+
+
+def backends_of(entry: Entry) -> list[str]:
+    is_everywhere = isinstance(entry, Metric) or (isinstance(entry, Estimator) and entry.path)
+    return [title for title, method in _methods(entry.name).items() if method or is_everywhere]
+
+
+def kind_of(entry: Entry) -> str:
+    if isinstance(entry, Metric):
+        return f"{entry.family} metric"
+    if isinstance(entry, Mitigation):
+        return STAGES[entry.stage]
+    if isinstance(entry, Estimator):
+        return "regressor" if entry.tasks == ("regression",) else "classifier"
+    return "analysis"
+
+
+def describe_entry(entry: Entry) -> str:
+    facts = {"Range": _extent(*entry.bounds)} if isinstance(entry, Metric) else {}
+    facts |= facts_of(entry)
+    facts["Backends"] = joined(_backend_notes(entry))
+    parameters = (f"`{each.name}`: {each.help}".rstrip(": ") for each in entry.parameters)
+    paragraphs = [
+        f"**{entry.name}** · {kind_of(entry)}",
+        entry.help,
+        "  \n".join(f"{heading}: {fact}" for heading, fact in facts.items()),
+        "\n".join(f"- {parameter}" for parameter in parameters),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _backend_notes(entry: Entry) -> list[str]:
+    """The backends, each with its algorithm where they run different ones."""
+    methods = {title: _methods(entry.name)[title] for title in backends_of(entry)}
+    differ = len({method.algorithm for method in methods.values() if method}) > 1
+    return [f"{title} ({m.algorithm})" if differ else title for title, m in methods.items()]
+
+
+def _extent(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "any number" if high is None else f"at most {high:g}"
+    return f"{low:g} or more" if high is None else f"{low:g}..{high:g}"
+
+
+def describe_parameter(parameter: Parameter) -> str:
+    facts = f"Takes: {accepted_by(parameter)}  \nDefault: {default_of(parameter)}"
+    return "\n\n".join(filter(None, [f"**{parameter.name}**", parameter.help, facts]))
+
+
+def written(value: Any, parameter: Parameter) -> str:
+    """A value as a model would write it."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(written(item, parameter) for item in value)}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    is_word = value in (*parameter.options, *METRICS) and value in (write_name(value), "none")
+    return value if is_word else write_text(value)

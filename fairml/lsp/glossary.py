@@ -1,0 +1,80 @@
+"""What each keyword and function means, in a sentence or two."""
+
+from fairml.language.forms import FORMS
+
+CLAUSES = {
+    "import": "Brings in the datasets of another file, or a public one such as `std.german`.",
+    "dataset": "Names a table of data and says which columns are the outcome and the groups.",
+    "experiment": "Trains classifiers with and without mitigations, and compares them.",
+    "audit": "Judges decisions, scores or labels that already exist. Nothing is trained.",
+    "source": "The data: a CSV, TSV, Parquet or xlsx file, a glob or a URL. Repeat it to append.",
+    "columns": "Names the columns of files that have no header.",
+    "missing": "More markers that stand for a missing value.",
+    "where": "Keeps only the rows for which the condition is true.",
+    "derive": "Makes a new column out of others.",
+    "label": "The column with the true outcome, and which of its values is the good one.",
+    "protected": "A column whose groups are to be compared, such as sex or age.",
+    "features": "Lists exactly the columns that a classifier sees.",
+    "drop": "Hides columns, such as identifiers, from the classifier.",
+    "reveal": "Lets the classifier see a protected column, which is hidden by default.",
+    "categorical": "Columns whose numbers are codes for categories, not amounts.",
+    "weight": "The column of sample weights, for fitting, metrics and intervals.",
+    "unit": "The column that names a person or customer, whose rows then stay in one part.",
+    "sample": "Uses only this many rows, drawn with the study's seed.",
+    "split": "Divides the rows. The default is train 60%, validation 20%, test 20%.",
+    "protect": "Which groupings to judge; `*` crosses two. By default, each protected column.",
+    "classifier": "A model to train. It runs on its own and with each mitigation.",
+    "regressor": "A model to train on a continuous label, on its own and with each mitigation.",
+    "mitigation": "A method that reduces bias. Chain several with `then`, or write `auto`.",
+    "prepare": "A pre-processing step in front of every variant, the unmitigated one too.",
+    "prediction": "The column with the decisions or scores to audit, and which are favourable.",
+    "metrics": "What to measure. Without it, the usual metrics that apply are measured.",
+    "require": "A bound that a metric must keep, or else the run exits with status 1.",
+    "select": "How to pick, on validation, among the variants that meet the requirements.",
+    "threshold": "The score above which a decision is favourable. The default is 0.5.",
+    "scale": "Scales every encoded column. By default only numeric ones are standardised.",
+    "seed": "Drives the split and every random step. The default is 0.",
+    "repeat": "Runs the study several times, with successive seeds.",
+    "ignore": "Leaves small groups out of ratios and gaps. They stay in the tables, marked.",
+    "analyze": "Adds an analysis to the report.",
+    "test": "Scores the fitted variants on more datasets.",
+    "forbid": "Rules out variants that need the protected attribute to make a decision.",
+}
+WORDS = {
+    "extends": "Starts from another dataset's clauses.",
+    "as": "Assigns the whole file to one part of the split.",
+    "favorable": "The outcome that is good for the person: values, or a comparison like `>= 10`.",
+    "multiclass": "The label has more than two classes.",
+    "continuous": "The label is a number to predict, with a `regressor`.",
+    "privileged": "The group that the others are compared with: values, or a comparison.",
+    "unprivileged": "The group to compare. By default, every other known value.",
+    "above": "`above median`: the higher half of the scores is favourable.",
+    "top": "`top 30%`: that share of the highest scores is favourable.",
+    "train": "The rows that classifiers and mitigations learn from.",
+    "validation": "The rows on which thresholds, post-processors and the selection are fitted.",
+    "folds": "Cross-validation: each fold is the test part once.",
+    "stratified": "Keeps the shares of each label and group the same in every part.",
+    "order": "Cuts the rows as they stand in the file, without shuffling.",
+    "by": "Sorts by a column before cutting, for a split in time.",
+    "balanced": "Draws equally many rows of each class.",
+    "confidence": "Judges the whole 95% interval, not only the value.",
+    "closest": "Picks the variant nearest to the ideal of a performance and a fairness metric.",
+    "rate": "Sets the threshold so that this share of validation rows is favourable.",
+    "over": "The thresholds to try.",
+    "shared": "Fits the threshold on the unmitigated variant and uses it for all.",
+    "sweep": "One variant for each value: `sweep [1, 2]` or `sweep 0..1 step 0.1`.",
+}
+FUNCTIONS = {
+    "bin": "`bin(age, [25, 45])` groups numbers at the edges; an edge starts its group.",
+    "date": '`date("2024-01-31")` is a date to compare with or subtract from a column.',
+    "abs": "`abs(x)` is the number without its sign.",
+    "floor": "`floor(x)` rounds down to a whole number.",
+    "log": "`log(x)` is the natural logarithm.",
+    "min": "`min(x, y)` is the smallest of its arguments.",
+    "max": "`max(x, y)` is the largest of its arguments.",
+}
+BRITISH = {"favourable": "favorable", "analyse": "analyze"}
+
+
+def describe_clause(keyword: str) -> str:
+    return f"{CLAUSES[keyword]}\n\n```fairml\n{FORMS[keyword]}\n```"

@@ -1,0 +1,39 @@
+"""Completes the paths of data files and of imported models."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from fairml.language.constants import read_path, write_text
+from fairml.language.discovery import FOREIGN
+from fairml.lsp.cursor import Cursor
+from fairml.lsp.suggestions import Kind, Suggestion
+
+# FairML goes by a file's content. These are put first, and the rest is still offered.
+DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".data", ".gz"}
+NOT_DATA = {".fairml", ".py", ".ipynb", ".md", ".html", ".json", ".toml"}
+MOST_ENTRIES = 2_000
+
+
+def paths(cursor: Cursor) -> Iterator[Suggestion]:
+    """The files and folders inside the folder that has been typed so far."""
+    typed = read_path(cursor.typed + '"') if cursor.typed[:1] in ('"', "'") else ""
+    folder = typed[: typed.rfind("/") + 1]
+    own = cursor.document.path
+    try:
+        with os.scandir(own.parent / Path(folder).expanduser()) as listing:
+            entries = {Path(entry): entry.is_dir() for entry in islice(listing, MOST_ENTRIES)}
+    except (OSError, ValueError, RuntimeError):
+        return
+    for path in sorted(entries, key=lambda p: (p.suffix not in DATA_SUFFIXES, p.name.casefold())):
+        if path.name[0] == "." or path.name in FOREIGN or not path.name.isprintable():
+            continue
+        is_model = path.suffix == ".fairml" and path != own
+        if entries[path]:
+            label = write_text(f"{folder}{path.name}/")
+            snippet = re.sub(r"[$}\\]", r"\\\g<0>", label[:-1]) + '$0"'
+            yield Suggestion(label, Kind.Folder, snippet=snippet, leads_on=True)
+        elif is_model if cursor.keyword == "import" else path.suffix not in NOT_DATA:
+            yield Suggestion(write_text(folder + path.name), Kind.File)
