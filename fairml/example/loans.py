@@ -12,9 +12,9 @@ from pyarrow import csv, parquet
 BATCH_ROWS = 250_000
 
 # The planted bias, in log-odds of approval, between applicants with the same finances.
-WOMEN_PENALTY = 1.7
+WOMEN_PENALTY = 2.0
 YOUNG_PENALTY = 0.8
-SOUTH_PENALTY = 0.4
+SOUTH_PENALTY = 0.6
 
 # The share of women and of men in each occupation, which makes it a proxy for sex.
 OCCUPATIONS = {
@@ -65,12 +65,14 @@ def _applications(random: np.random.RandomState, start: int, rows: int) -> pa.Re
     region, housing, purpose = draw(REGIONS), draw(HOUSING), draw(PURPOSES)
     jobs = [draw({job: shares[sex] for job, shares in OCCUPATIONS.items()}) for sex in (0, 1)]
     years = ((age - 17) * random.beta(1.5, 3.0, rows)).astype(np.int64)
+    part_time = random.random_sample(rows) < np.where(woman, 0.7, 0.1)
+    hours = random.normal(np.where(part_time, 26, 41), 4).round().astype(np.int64)
     income = np.round(random.lognormal(10.55 + 0.012 * np.minimum(years, 20), 0.38), -2)
     amount = np.round(income * random.beta(2.2, 5.0, rows) + 1000, -2)
     score = np.clip(random.normal(665 + 1.2 * np.minimum(years, 20), 62), 300, 850).round()
     late = random.poisson(np.exp((600 - score) / 90))
     merit = (
-        1.6
+        1.9
         + 0.024 * (score - 675)
         + 1.2 * np.log(income / 42_000)
         - 5.0 * (amount / income - 0.33)
@@ -90,6 +92,7 @@ def _applications(random: np.random.RandomState, start: int, rows: int) -> pa.Re
             "region": _texts(region, list(REGIONS), sometimes(0.01)),
             "occupation": _texts(np.where(woman, *jobs), list(OCCUPATIONS)),
             "years_employed": pa.array(years, mask=sometimes(0.03)),
+            "weekly_hours": hours,
             "income": pa.array(income.astype(np.int64), mask=sometimes(0.02)),
             "housing": _texts(housing, list(HOUSING)),
             "credit_score": score.astype(np.int64),
