@@ -70,15 +70,12 @@ class SavedModel:
         encoded = self.encoder.read(source, self._seen if self.manifest["randomised"] else None)
         with warnings.catch_warnings(action="ignore"), threadpool_limits(limits=1):
             prediction = self.predictor.predict(encoded)
-        known = [name for name in self.encoder.identifiers if name in encoded.table]
-        table = encoded.table[known].rename(columns=lambda c: f"{c}_" if c in _OUTPUTS else c)
+        table = self.encoder.identify(source)
+        table = table.rename(columns={"prediction": "prediction_", "score": "score_"})
         table["prediction"] = self.encoder.decode(prediction.decision)
         if prediction.score is not None:
             table["score"] = prediction.score
         return table.set_axis(source.index) if isinstance(source, pd.DataFrame) else table
-
-
-_OUTPUTS = ("prediction", "score")
 
 
 def load(folder: str | os.PathLike[str], study: str | None = None) -> SavedModel:

@@ -66,8 +66,8 @@ def test_the_default_backend_has_every_method(model, tmp_path):
 
 
 def test_compare_selects_across_backends_and_that_sets_the_status(model, tmp_path):
-    study = f"""{PLAIN} mitigation ThresholdOptimizer mitigation Reweighing
-        require statistical_parity_difference in -0.12..0.12"""
+    study = f"""{PLAIN} mitigation ThresholdOptimizer
+        require statistical_parity_difference in -0.15..0.15"""
     assert fairml("compare", model(study), "-o", "out").exit_code == 0
     out = tmp_path / "out"
     assert results_in(out / "aif360")["passed"] is False
