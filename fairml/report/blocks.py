@@ -1,7 +1,7 @@
 """The pieces of a report. The page, the notebook and the terminal each draw these same pieces."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from fairml.report import words
@@ -82,6 +82,8 @@ class Row:
     chosen: bool = False
     # The number by which plots refer to the row.
     number: int | None = None
+    # Shown once above a run of rows that share it.
+    heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Table:
             for index in range(len(self.columns))
             if any(row.cells[index] != Cell() for row in self.rows)
         ]
-        rows = [Row([row.cells[i] for i in kept], row.chosen, row.number) for row in self.rows]
+        rows = [replace(row, cells=[row.cells[i] for i in kept]) for row in self.rows]
         return Table(self.title, [self.columns[i] for i in kept], rows, self.note)
 
 

@@ -52,11 +52,15 @@ def comparison_report(comparison: Comparison) -> str:
 def print_comparison(comparison: Comparison, console: Console) -> None:
     results = _merged(comparison)
     for study in studies(results):
-        terminal.print_title(study, results["backend"], console)
-        terminal.print_tables(study, console)
+        terminal.print_tables(study, results["backend"], console)
         lines = [line for line in _lines(comparison, study) if line["outcome"] != outcomes.EQUAL]
-        table = replace(_agreement(study, lines), title="Where the backends differ", note="")
-        terminal.print_table(terminal.shortened(table, variant_tables.MOST_ROWS), console)
+        terminal.print_notices(
+            [
+                (_tag(outcome), words.listing([line["variant"] for line in alike], 3), reason or "")
+                for (outcome, reason), alike in grouped(lines, "outcome", "reason").items()
+            ],
+            console,
+        )
         terminal.print_finding(_finding(comparison, study), console)
 
 
@@ -160,15 +164,19 @@ def _tag(outcome: str) -> Tag:
     return Tag(outcome, _TONES.get(outcome, "plain"))
 
 
-def _agreement(study: Study, lines: Sequence[Record]) -> Table:
-    rows = [
-        Row([Cell(line["variant"], tags=[_tag(line["outcome"])]), Cell(line["reason"] or "")])
-        for line in lines
-    ]
-    note = "Each variant is marked by the metric on which it differs most, on any rows"
-    note += ", in any round." if study.rounds > 1 else "."
-    table = Table("", [Column("Variant", "name"), Column("Why", "text")], rows, note)
-    return table.without_empty_columns()
+def _agreement(lines: Sequence[Record], together: bool) -> Table:
+    """Each variant's mark and its reason; `together` lists those that share both in one row."""
+    fields = ("outcome", "reason") if together else ("variant",)
+    rows = []
+    for alike in grouped(lines, *fields).values():
+        names, first = [line["variant"] for line in alike], alike[0]
+        name = names[0] if len(names) == 1 else f"{len(names)} variants, such as {names[0]}"
+        rows.append(
+            Row([Cell(name), Cell(tags=[_tag(first["outcome"])]), Cell(first["reason"] or "")])
+        )
+    columns = [Column("Variant", "name"), Column("Outcome", "text"), Column("Why", "text")]
+    note = "A variant is marked by the metric on which it differs most, on any rows, in any round."
+    return Table("", columns, rows, note).without_empty_columns()
 
 
 def _values(comparison: Comparison, study: Study, measures: Sequence[Record]) -> Table:
@@ -181,13 +189,13 @@ def _values(comparison: Comparison, study: Study, measures: Sequence[Record]) ->
         ]
         absent = record["outcome"] == outcomes.ONE_ONLY
         cells = [
-            Cell(record["variant"], f"round {record['repeat'] + 1}" * (study.rounds > 1)),
             Cell(words.heading(record["metric"]) + by),
             *(Cell("–") if absent and v.value is None else estimate_cell(v) for v in values),
             Cell(tags=[_tag(record["outcome"])]),
         ]
-        rows.append(Row(cells))
-    columns = [Column("Variant", "name"), Column("Metric", "text")]
+        round_ = f", round {record['repeat'] + 1}" * (study.rounds > 1)
+        rows.append(Row(cells, heading=record["variant"] + round_))
+    columns = [Column("Metric", "name")]
     columns += [*map(Column, comparison.results), Column("Outcome", "text")]
     return Table("", columns, rows, f"Measured on {words.split(study.split)}. {_NOISE_NOTE}")
 
@@ -198,7 +206,7 @@ def _blocks(comparison: Comparison, study: Study) -> list[Block]:
     measures = [
         m for m in comparison.measures if m["study"] == study.name and m["split"] == study.split
     ]
-    agreement = _agreement(study, lines)
+    agreement = _agreement(lines, together=True)
     key = _values(
         comparison,
         study,
@@ -211,9 +219,14 @@ def _blocks(comparison: Comparison, study: Study) -> list[Block]:
         ],
     )
     blocks: list[Block] = [Text("Every backend ran on the same rows, split in the same way.")]
-    for title, table in (("Each variant", agreement), ("Key metrics where they differ", key)):
+    for title, table in (
+        ("Where and why they differ", agreement),
+        ("Key metrics where they differ", key),
+    ):
         if len(table.rows) > variant_tables.MOST_ROWS:
             blocks.append(Fold(title, [table]))
         elif table.rows:
             blocks.append(replace(table, title=title))
+    if len(lines) > len(agreement.rows):
+        blocks.append(Fold("Every variant", [_agreement(lines, together=False)]))
     return [*blocks, Fold("Every variant and metric", [_values(comparison, study, measures)])]

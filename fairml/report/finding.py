@@ -19,6 +19,9 @@ def finding(study: Study) -> Finding:
         points = _experiment(study)
     else:
         points = _repair(study)
+    if study.rounds > 1:
+        means = f"Figures with ± are means and standard deviations over {study.rounds} rounds, "
+        points = {"Rounds": [f"{means}each with its own split of the rows."]} | points
     points["Cautions"] = cautions(study)
     return Finding(status(study), headline(study), {k: v for k, v in points.items() if v})
 
@@ -74,9 +77,9 @@ def _experiment(study: Study) -> dict[str, list[str]]:
     before = study.baseline(variant)
     start = before or variant
     opening = _gaps(study, start, study.protect) + gaps.reversals(study, start)
-    if opening and len(study.baselines) > 1 and start is not study.selected:
+    if opening and not study.sole_baseline and start is not study.selected:
         opening[0] = f"{start.label}: {opening[0]}"
-    topic = "The gap" if start.record["mitigation"] or len(study.ran) == 1 else "Without mitigation"
+    topic = "Without mitigation" if before else "The gap"
     points = {topic: opening, "Selected" if study.selected else "Selection": _selection(study)}
     if before:
         points["Effect"] = _changes(study, before, variant, study.protect)

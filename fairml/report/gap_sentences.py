@@ -7,6 +7,7 @@ from fairml.report.blocks import uncertainty
 from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared, shortfall
 
 SIGNIFICANCE = 0.05
+_SLIGHT = 0.02
 # The column of the group table that lies behind a gap, by a part of the gap's name.
 _BEHIND = {
     "opportunity": "recall",
@@ -27,10 +28,8 @@ def amount(estimate: Estimate, rounds: int = 1) -> str:
         return f"undefined ({estimate.reason.rstrip('.')})" if estimate.reason else "undefined"
     value, around = words.number(estimate.value, estimate.range or ()), uncertainty(estimate)
     if estimate.rounds is not None:
-        some = f"the {estimate.rounds} of {rounds} rounds in which it ran"
-        over = some if estimate.rounds < rounds else f"{rounds} rounds"
-        spread = " and standard deviation" if around else ""
-        return f"{value} {around}".strip() + f" (mean{spread} over {over})"
+        some = f" (over the {estimate.rounds} rounds in which it ran)" * (estimate.rounds < rounds)
+        return f"{value} {around}".strip() + some
     notes = [f"95% interval {around}"] * bool(around) + ["in-sample"] * estimate.in_sample
     notes += [f"worst stratum: {words.quoted(estimate.stratum)}"] * (estimate.stratum is not None)
     return f"{value} ({'; '.join(notes)})" if notes else value
@@ -69,9 +68,7 @@ def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> 
     place = f", {side} the {kind} ({words.span(bounds)})"
     if estimate.range != bounds or estimate.verdict != "inconclusive":
         return place
-    if estimate.low is None or estimate.high is None:
-        return f"{place}; without a full interval this is inconclusive"
-    return f"{place}; the interval reaches past a bound, so this is inconclusive"
+    return f"{place}, but that is inconclusive"
 
 
 def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> list[str]:
@@ -85,23 +82,31 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     known = [group for group in groups if column and group.get(column) is not None]
     if not column or len(known) < 2:
         return []
-    first, second = _contrast(known, column, bool(metric) and describe(metric).needs_sides)
+    two_sided = bool(metric) and describe(metric).needs_sides
+    first, second = _contrast(known, column, two_sided)
+    extreme = first
+    # A small group hardly moves a pooled side, so a large one leads where there is one.
+    large = [group for group in known if not group.get("small")]
+    if two_sided and {"privileged", "unprivileged"} <= {group["side"] for group in large}:
+        first, second = _contrast(large, column, two_sided)
     opening = opening or f"By {attribute}"
     if study.rounds > 1:
         opening += f", in round {first['repeat'] + 1}"
     one, other = _named(first), _named(second)
-    if column in ("selection_rate", "recall"):
-        a, b = words.percent(first[column]), words.percent(second[column])
+    spell = words.percent if column in ("selection_rate", "recall") else words.number
+    a, b = spell(first[column]), spell(second[column])
+    if spell is words.percent:
         outcome = "have the favourable label"
         if variant.record["kind"] != "labels":
             outcome = "get the favourable decision"
         among = " among those whose true outcome is favourable," * (column == "recall")
         sentences = [f"{opening},{among} {a} of {one} {outcome}, against {b} of {other}."]
     else:
-        a, b = words.number(first[column]), words.number(second[column])
         sentences = [f"{opening}, {words.metric(column)} is {a} for {one} and {b} for {other}."]
     if column == "selection_rate" and first[column] != second[column]:
         sentences += _chance(first, second)
+    if extreme is not first:
+        sentences.append(f"For {_named(extreme)} it is {spell(extreme[column])}.")
     return sentences
 
 
@@ -149,7 +154,9 @@ def change(study: Study, before: Variant, after: Variant, attribute: str) -> str
     closer = shortfall(metric, new.value) < shortfall(metric, old.value)
     ideal = describe(metric).ideal or 0
     flipped = (old.value - ideal) * (new.value - ideal) < 0 and abs(new.value - ideal) >= 0.0005
-    trend = ("narrows" if closer else "widens") + " and changes direction" * flipped
+    slight = describe(metric).customary is not None and abs(new.value - old.value) < _SLIGHT
+    trend = ("narrows" if closer else "widens") + " slightly" * slight
+    trend += " and changes direction" * flipped
     return (
         f"The gap by {attribute} {trend}: {words.metric(metric)} goes from "
         f"{words.number(old.value)} to {ending}."

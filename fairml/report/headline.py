@@ -57,6 +57,8 @@ def _selected(study: Study, chosen: Variant, noun: str) -> str:
     passed, name = study.record["passed"], _plain_name(chosen)
     if study.rounds > 1:
         times = f"{name} was selected in {chosen.times('selected')} of {study.rounds} rounds."
+        if chosen.times("selected") == 1 and len(study.choices) > 1:
+            times = "No variant was selected in more than one round."
         if passed is None:
             return times
         return f"{times} {'Every round meets' if passed else 'Not every round meets'} {noun}."
@@ -68,7 +70,7 @@ def _selected(study: Study, chosen: Variant, noun: str) -> str:
 
 
 def _plain_name(variant: Variant) -> str:
-    classifier = (variant.record["classifier"] or "").partition("(")[0]
+    classifier = variant.classifier
     if not variant.record["mitigation"]:
         return f"{classifier} without mitigation"
     if classifier in variant.family.split():
@@ -78,29 +80,31 @@ def _plain_name(variant: Variant) -> str:
 
 def _against_custom(study: Study) -> str:
     """With nothing required, the customary range is the only yardstick."""
-    places = []
-    for attribute in study.protect if len(study.ran) == 1 else study.protect[:1]:
+    places: dict[str, list[str]] = {}
+    for attribute in study.protect:
         metric = study.gap(attribute)
         band = study.band(metric, attribute) if metric else None
         if not (metric and band):
             continue
         groups = gap_sentences.compared_groups(study, study.ran[0], attribute)
-        subject = (
-            "pooled " * bool(gap_sentences.pooled(metric, groups))
-            + f"{words.metric(metric)} by {attribute}"
-        )
+        name = attribute + " (pooled)" * bool(gap_sentences.pooled(metric, groups))
         estimates = [variant.estimate(metric, attribute, study.split) for variant in study.ran]
         inside = sum(bool(estimate and estimate.lies_in(band[1])) for estimate in estimates)
         if len(estimates) > 1:
             noun = "predictions" if study.is_audit else "variants"
             share = f"{inside or 'none'} of the {len(estimates)} {noun}"
-            places.append(f"{subject} is within the customary range for {share}")
-        elif estimates[0] is None or estimates[0].value is None:
-            places.append(f"{subject} is undefined")
+            return f"The gap by {name} is within the customary range for {share}."
+        if estimates[0] is None or estimates[0].value is None:
+            place = "undefined"
+        elif estimates[0].verdict == "inconclusive":
+            place = "inconclusive"
         else:
-            doubt = ", but inconclusively" * (estimates[0].verdict == "inconclusive")
-            place = "within" if inside else "outside"
-            places.append(f"{subject} is {place} the customary range{doubt}")
-    if not places:
+            place = "within the customary range" if inside else "outside the customary range"
+        places.setdefault(place, []).append(name)
+    told = [
+        f"{place} by {words.listing(names)}"
+        for place, names in sorted(places.items(), key=lambda pair: "outside" not in pair[0])
+    ]
+    if not told:
         return f"How outcomes differ by {words.listing(study.protect)}."
-    return words.capital("; ".join(places[:3])) + "."
+    return f"The gap is {'; '.join(told)}."

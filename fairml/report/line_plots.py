@@ -90,9 +90,12 @@ def sweep_curves(study: Study, sweep: Sweep, measures: Sequence[Measure]) -> Fig
 
     panels = [canvas.panel(sweep.parameter, _title(m), partial(draw, m)) for m in measures]
     note = f"Values are from {words.split(study.split)}."
+    variants = [variant for line in sweep.lines for variant in line.variants.values()]
+    if variants[0].classifier and len({variant.classifier for variant in variants}) == 1:
+        note += f" Every line uses {variants[0].classifier}."
     if len(legend) < len(sweep.lines):
         note += " Lines of one style differ in another swept parameter."
-    if any(variant.flags for line in sweep.lines for variant in line.variants.values()):
+    if any(variant.flags for variant in variants):
         note += " Some of these variants are flagged: see the table of variants."
     return Figure(f"Along {sweep.parameter}", panels, legend, note)
 

@@ -47,7 +47,7 @@ def measures(study: Study, variant: Variant, attributes: Iterable[str | None]) -
         scale = scale_for(study, measure, [old, new])
         drawn = new.value is not None and describe(measure[0]).ideal is not None
         cells = [
-            Cell(words.heading(measure[0]), f"by {measure[1]}" if measure[1] else ""),
+            Cell(words.heading(measure[0])),
             estimate_cell(old, study.rounds),
             estimate_cell(new, study.rounds),
             Cell(strip=Strip(scale, new, old)) if drawn else Cell(),
@@ -55,13 +55,13 @@ def measures(study: Study, variant: Variant, attributes: Iterable[str | None]) -
             if band
             else Cell(),
         ]
-        rows.append(Row(cells))
+        rows.append(Row(cells, heading=f"By {measure[1]}" if measure[1] else "Overall"))
     columns = [
         Column("Metric", "name"),
         Column("Before", note="○ no mitigation"),
         Column("After", note="● mitigated") if before else Column("Value"),
         Column("Against the ideal", "strip", "dashed; the range is shaded"),
-        Column("Range", "text"),
+        Column("Verdict", "text"),
     ]
     note = f"Measured on {words.split(study.split)}. {uncertainty_note(study)}"
     return Table("", columns, rows, note).without_empty_columns()
@@ -223,23 +223,22 @@ def strata(study: Study, variant: Variant) -> list[Table]:
     found = grouped(study.shown(variant, "strata"), "attribute", "within")
     for (attribute, within), records in found.items():
         whole = study.shown(variant, "groups", attribute=attribute)
-        everyone = [*({**group, "stratum": "All rows"} for group in whole), *records]
+        everyone = [*whole, *records]
         values = [Estimate(group.get(headline)) for group in everyone]
         scale = _RATE_SCALE if shares else Scale.around(values, None, None)
         rows = []
         for group, value in zip(everyone, values, strict=True):
             turned = [Tag("reversed", "unsure")] * bool(group.get("reversed"))
             cells = [
-                Cell(group["stratum"], tags=turned),
-                Cell(group["group"], tags=[Tag(group["side"])] if group.get("side") else ()),
+                Cell(group["group"], tags=[Tag(group["side"])] * bool(group.get("side")) + turned),
                 Cell(f"{group['rows']:,}"),
                 Cell((words.percent if shares else words.number)(value.value)),
                 Cell(strip=Strip(scale, value, bar=shares)),
             ]
-            rows.append(Row(cells))
+            heading = f"{within}: {group['stratum']}" if "within" in group else "All rows"
+            rows.append(Row(cells, heading=heading))
         columns = [
-            Column(within, "name"),
-            Column("Group", "text"),
+            Column("Group", "name"),
             Column("Rows"),
             Column(words.heading(headline)),
             Column("0% to 100%" * shares, "strip"),

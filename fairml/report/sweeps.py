@@ -1,6 +1,6 @@
 """Swept parameters as lines of variants, and how the lines rank at each value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fairml.report import words
@@ -33,20 +33,30 @@ class Sweep:
 
     @property
     def is_contest(self) -> bool:
-        """Whether several mitigations run through all the same values."""
+        """Whether several mitigations run through the same three or more values."""
         families = {v.family for line in self.lines for v in line.variants.values()}
-        series = {line.series for line in self.lines}
-        return len(families) > 1 and len(series) > 1 and self._complete
 
-    @property
-    def _complete(self) -> bool:
-        return sum(len(line.variants) == len(self.places) for line in self.lines) > 1
+        complete = sum(len(line.variants) == len(self.places) for line in self.lines)
+        return len(families) > 1 and complete > 1 and len(self.places) > 2
 
 
 def _spelled(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
     return words.exact(value) if isinstance(value, int | float) else str(value)
+
+
+def _renamed(lines: list[Line]) -> list[Line]:
+    """Name the series by their mitigations alone, where that tells them apart."""
+    short, classifiers = {}, set()
+    for line in lines:
+        variant = next(iter(line.variants.values()))
+        backend = variant.record.get("backend")
+        short[line.series] = variant.family + (f" on {backend}" if backend else "")
+        classifiers.add(variant.classifier)
+    if len(short) == 1 or len(classifiers) > 1 or len(set(short.values())) < len(short):
+        return lines
+    return [replace(line, series=short[line.series]) for line in lines]
 
 
 def sweeps(study: Study) -> list[Sweep]:
@@ -67,7 +77,7 @@ def sweeps(study: Study) -> list[Sweep]:
         if numeric:
             places = dict(sorted(seen.items(), key=lambda pair: pair[1]))
         if len(places) > 1:
-            found.append(Sweep(parameter, places, numeric, list(lines[parameter].values())))
+            found.append(Sweep(parameter, places, numeric, _renamed([*lines[parameter].values()])))
     return found
 
 

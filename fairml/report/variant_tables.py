@@ -1,7 +1,7 @@
 """Tables with one row per variant, per round or per dataset."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fairml.report import requirement_sentences, words
 from fairml.report.blocks import Cell, Column, Row, Scale, Strip, Table, Tag, estimate_cell
@@ -23,9 +23,11 @@ def notable(study: Study) -> list[Variant]:
     if len(study.ran) <= MOST_ROWS:
         return study.ran
     chosen = [*study.focus_and_baselines, *study.choices.values()]
-    kept = dict.fromkeys([*chosen, *study.baselines[:4]])
-    rest = sorted(study.front - kept.keys(), key=lambda v: (study.points[v], v.number))
-    rest = rest or [variant for variant in study.ran if variant not in kept]
+    kept = dict.fromkeys([*chosen, *study.baselines * (len(study.baselines) <= 4)])
+    front = {study.points[v]: v for v in reversed(study.ran) if v in study.front}
+    taken = {study.points.get(variant) for variant in kept}
+    rest = [front[point] for point in sorted(front) if point not in taken]
+    rest = rest if front else [variant for variant in study.ran if variant not in kept]
     room = max(MOST_ROWS // 2 - len(kept), 4)
     step = max((len(rest) - 1) / (room - 1), 1)
     kept |= dict.fromkeys(rest[round(index * step)] for index in range(min(room, len(rest))))
@@ -48,16 +50,27 @@ def strip_column(study: Study, measure: Measure) -> Column:
     return Column(words.capital(band[0]), "strip", f"{words.span(band[1])}, shaded")
 
 
-def name_cell(study: Study, variant: Variant, tags: Sequence[Tag] = ()) -> Cell:
-    """The mitigation, over the classifier where the study has several."""
-    record = variant.record
-    base = study.baseline(variant)
-    if not study.trains or (record["mitigation"] and not base):
-        return Cell(variant.label, tags=tags)
-    name = record["mitigation"] or "No mitigation"
-    if record.get("backend"):
-        name += f" on {record['backend']}"
-    return Cell(name, (base or variant).label if len(study.baselines) > 1 else "", tags)
+def _base(study: Study, variant: Variant) -> Variant | None:
+    return study.baseline(variant) if variant.record["mitigation"] else variant
+
+
+def _named(study: Study, rows: Mapping[Variant, tuple[list[Tag], list[Cell]]]) -> list[Row]:
+    """Rows under their classifier and named by their mitigation, if that saves repeating it."""
+    bases = {_base(study, variant) for variant in rows}
+    nested = study.trains and len(bases) * 2 <= len(rows)
+    named = []
+    for variant, (marks, cells) in rows.items():
+        record, base = variant.record, _base(study, variant)
+        name, heading = variant.label, ""
+        if nested and record["kind"] != "labels":
+            if base:
+                name = record["mitigation"] or "No mitigation"
+                name += f" on {record['backend']}" if record.get("backend") else ""
+            if study.sole_baseline is None:
+                heading = base.label if base else "Other variants"
+        chosen = variant is study.selected
+        named.append(Row([Cell(name, tags=marks), *cells], chosen, variant.number or None, heading))
+    return named
 
 
 def tags(study: Study, variant: Variant) -> list[Tag]:
@@ -67,7 +80,8 @@ def tags(study: Study, variant: Variant) -> list[Tag]:
         found.append(
             Tag(f"selected in {times} of {study.rounds}" if many else "selected", "chosen")
         )
-    if any(record.get("passed") is not None for record in variant.rounds):
+    # A trivial variant meets any limit on a gap, and deserves no tick for it.
+    if "trivial" not in variant.flags and any(r.get("passed") is not None for r in variant.rounds):
         times = variant.times("passed")
         text = f"met in {times} of {study.rounds}" if many else "met" if times else "not met"
         found.append(Tag(text, "good" if times == study.rounds else "bad"))
@@ -99,27 +113,29 @@ def overview(study: Study, variants: Sequence[Variant]) -> Table:
         columns += [strip_column(study, measure)] * (measure == drawn)
     if drawn:
         scale = scale_for(study, drawn, [v.estimate(*drawn, study.split) for v in variants])
-    rows = []
+    rows: dict[Variant, tuple[list[Tag], list[Cell]]] = {}
     for variant in variants:
-        cells = [name_cell(study, variant)]
+        cells = []
         for measure in measures:
             estimate = variant.estimate(*measure, study.split)
             cells.append(estimate_cell(estimate, study.rounds))
             if measure == drawn:
                 cells.append(Cell(strip=Strip(scale, estimate)))
         cells.append(Cell(tags=[*tags(study, variant), *_traits(study, variant)] or ()))
-        rows.append(Row(cells, variant is study.selected, variant.number))
+        rows[variant] = [], cells
     note = f"{scope(study, variants)} {uncertainty_note(study)}"
     if study.record["requirements"]:
         note += " “Met” is about the requirements on these rows."
-    return Table("", [*columns, Column("Notes", "text")], rows, note).without_empty_columns()
+    return Table(
+        "", [*columns, Column("Notes", "text")], _named(study, rows), note
+    ).without_empty_columns()
 
 
 def scope(study: Study, variants: Sequence[Variant]) -> str:
     """Which rows and which variants a table is about."""
     said = f"Measured on {words.split(study.split)}"
-    if study.trains and len(study.baselines) == 1:
-        said += f", starting from {study.baselines[0].label}"
+    if study.trains and study.sole_baseline:
+        said += f", starting from {study.sole_baseline.label}"
     if len(variants) < len(study.ran):
         said += f"; {len(variants)} of {len(study.ran)} variants are shown"
     return f"{said}."
@@ -130,7 +146,7 @@ def all_measures(study: Study, variants: Sequence[Variant], split: str) -> Table
     measures = list(
         dict.fromkeys(key[:2] for v in variants for key in v.estimates if key[2] == split)
     )
-    rows = []
+    rows = {}
     for variant in variants:
         marks = flag_tags(variant)
         if split == "validation" and variant.times("qualifies"):
@@ -139,14 +155,12 @@ def all_measures(study: Study, variants: Sequence[Variant], split: str) -> Table
             estimate_cell(variant.estimate(*measure, split), study.rounds, brief=True)
             for measure in measures
         ]
-        labels = variant.record["kind"] == "labels"
-        name = Cell(variant.label, tags=marks) if labels else name_cell(study, variant, marks)
-        rows.append(Row([name, *cells], variant is study.selected, variant.number or None))
+        rows[variant] = marks, cells
     note = f"Means over {study.rounds} rounds. " * (study.rounds > 1)
     if any(e.in_sample for v in variants for key, e in v.estimates.items() if key[2] == split):
         note += "“In-sample” values come from rows that the variant was tuned on, and flatter it."
     columns = [Column("Variant", "name"), *(measure_column(*measure) for measure in measures)]
-    return Table("", columns, rows, note.strip())
+    return Table("", columns, _named(study, rows), note.strip())
 
 
 def troubles(study: Study) -> Table:

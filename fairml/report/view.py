@@ -106,6 +106,11 @@ class Variant:
         return any(record["status"] == "ok" for record in self.rounds)
 
     @property
+    def classifier(self) -> str:
+        """Its classifier's name, without arguments."""
+        return (self.record["classifier"] or "").partition("(")[0]
+
+    @property
     def family(self) -> str:
         """The names in its chain of mitigations, without their arguments."""
         steps = (self.record["mitigation"] or "No mitigation").split(" then ")
@@ -169,6 +174,14 @@ def _averaged(first: Estimate, summary: Record) -> Estimate:
     )
 
 
+def _by_baseline(variants: list[Variant]) -> list[Variant]:
+    """Each unmitigated variant, followed by its mitigated forms."""
+    places = {variant.label: place for place, variant in enumerate(variants)}
+    return sorted(
+        variants, key=lambda v: places.get(v.record.get("baseline") or "", places[v.label])
+    )
+
+
 class Study:
     def __init__(self, record: Record, variants: Iterable[Variant], proxies: list[Record]):
         self.record = record
@@ -180,7 +193,7 @@ class Study:
         everything = list(self.by_label.values())
         deciders = [variant for variant in everything if variant.record["kind"] != "labels"]
         # What the study is about: decisions where there are any, and else the labels.
-        self.variants = deciders or everything
+        self.variants = _by_baseline(deciders) or everything
         self.labels = [v for v in everything if deciders and v.record["kind"] == "labels"]
         self.judges_labels = not deciders
         self.trains = bool(deciders) and not self.is_audit
@@ -277,6 +290,12 @@ class Study:
     @cached_property
     def baselines(self) -> list[Variant]:
         return [variant for variant in self.ran if not variant.record["mitigation"]]
+
+    @cached_property
+    def sole_baseline(self) -> Variant | None:
+        """The variant of which all the others are mitigated forms, if there is one."""
+        bases = {self.baseline(variant) or variant for variant in self.ran}
+        return bases.pop() if len(bases) == 1 else None
 
     @cached_property
     def smallest_gap(self) -> Variant | None:

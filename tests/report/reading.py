@@ -40,7 +40,11 @@ class Page:
 
     def rows(self, title, table=0):
         rows = self.section(title).xpath(".//tbody")[table]
-        return [[squeezed(cell.text_content()) for cell in row] for row in rows]
+        return [
+            [squeezed(cell.text_content()) for cell in row]
+            for row in rows
+            if row.get("class") != "heading"
+        ]
 
     def plots(self, title):
         """The texts in each plot of a section."""

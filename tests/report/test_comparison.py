@@ -78,7 +78,7 @@ def test_the_report_tells_of_the_choice_across_backends_alone(comparison):
     ]
     assert {"1", "2", "3", "4"} <= set(page.plots("Performance against the gap")[0])
     side_by_side = page.rows("Backends side by side", table=1)
-    assert ["Tree + Odds", "Accuracy", "0.800", "0.860", "! different"] in side_by_side
+    assert ["Accuracy", "0.800", "0.860", "! different"] in side_by_side
 
 
 def test_the_terminal_says_where_and_why_they_differ(comparison):

@@ -140,7 +140,8 @@ def test_rounds_give_the_mean_the_spread_and_the_round_that_fails():
         built.check(impact, impact, impact, "within" if met else "outside", met)
     built.add("summaries", metric=IMPACT, mean=0.8, spread=0.1, rounds=3, repeat=None)
     said = finding(built)
-    assert "0.800 ± 0.100 (mean and standard deviation over 3 rounds)" in said
+    assert "means and standard deviations over 3 rounds" in said
+    assert "0.800 ± 0.100" in said
     assert "Met in 2 of 3 rounds" in said
     assert "0.700 in round 2" in said
 
@@ -166,9 +167,7 @@ def test_a_reversal_between_strata_and_whole_is_pointed_out(reversed_, expected)
         fields = {"group": "f", "rows": 10, "selection_rate": 0.5, "reversed": turned}
         built.add("strata", within="dept", stratum=stratum, **fields)
     assert expected in finding(built)
-    assert ["law ! reversed", "f", "10", "50.0%", ""] in Page.of(built.results).rows(
-        "Within strata"
-    )
+    assert ["f ! reversed", "10", "50.0%", ""] in Page.of(built.results).rows("Within strata")
 
 
 def test_drift_is_told_against_the_test_rows():

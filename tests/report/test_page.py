@@ -28,7 +28,7 @@ def test_a_dot_lies_in_the_band_just_when_its_value_is_in_the_range(page):
     def edge(element, name):
         return float(dict(p.split(":") for p in element.get("style").split(";"))[name][:-1])
 
-    [line] = page.section("Before and after").xpath("(.//tbody)[1]/tr[2]//span[@class='line']")
+    [line] = page.section("Before and after").xpath("(.//tbody)[1]/tr[last()]//span[@class='line']")
     [band], (before, after) = line.find_class("band"), line.find_class("dot")
     placed = [
         (edge(dot, "left") - edge(band, "left")) / edge(band, "width") for dot in (before, after)
