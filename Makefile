@@ -26,6 +26,7 @@ test-browser: $(VENV)/.installed-test $(VENV)/.installed-dev
 lint: $(VENV)/.installed-test $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/fairml format --check samples fairml/std
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

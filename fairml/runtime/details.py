@@ -7,6 +7,7 @@ from fairml.results import Record
 from fairml.runtime.fitting import describe_failure
 from fairml.runtime.notes import Subject, Table
 from fairml.runtime.study import Study, spell_call
+from fairml.runtime.threads import one_thread
 
 
 def detail_record(table: Table) -> Record:
@@ -27,7 +28,7 @@ def run_analyses(study: Study, subject: Subject) -> tuple[list[Record], list[str
         if step.function is None:
             continue
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), one_thread():
                 records += [detail_record(t) for t in step.function(subject, **step.arguments)]
         except Exception as error:
             name = spell_call(step.name, step.arguments)

@@ -6,7 +6,6 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fairml.errors import FairMLError
 from fairml.runtime.learner import Fitted, Goal, Learner
@@ -14,6 +13,7 @@ from fairml.runtime.notes import Notes
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, UNKNOWN, Array, Rows
 from fairml.runtime.study import Step
+from fairml.runtime.threads import one_thread
 from fairml.runtime.variants import Variant
 
 # Enough rows to notice that a predictor reads the group.
@@ -62,11 +62,7 @@ class Fit:
 def fit_variants(variants: Sequence[Variant], inputs: Inputs, goal: Goal) -> list[Fit]:
     """Fit variants that share their first steps. One that fails does not stop the others."""
     earlier: dict[Any, Fitted] = {}
-    # The limit reaches loaded libraries only, and this loads OpenMP and SciPy's BLAS.
-    import sklearn.utils  # noqa: F401
-
-    # One thread gives the same sums whatever the machine or the number of jobs.
-    with threadpool_limits(limits=1):
+    with one_thread():
         return [_fit_variant(variant, inputs, goal, earlier) for variant in variants]
 
 

@@ -83,7 +83,7 @@ class Judge:
         for variant, fit in self.fits.items():
             if variant.predicting_step is None:
                 continue
-            scored = bool(fit) and any(p.score is not None for p in fit.predictions.values())
+            scored = fit is not None and any(p.score is not None for p in fit.predictions.values())
             for text, setting in (settings if scored else {None: thresholds.DEFAULT}).items():
                 self._judge(variant, fit, text, setting if scored else None)
 
@@ -91,7 +91,9 @@ class Judge:
         self, variant: Variant, fit: Fit | None, text: str | None, setting: Threshold | None
     ) -> None:
         plain = variant.unmitigated if variant.chain else None
-        record = self._add_variant(variant, text, "classifier", plain and plain.label(text))
+        record = self._add_variant(
+            variant, text, "classifier", plain.label(text) if plain else None
+        )
         if not self._note_status(record, fit) or fit is None:
             return
         predictions = fit.predictions

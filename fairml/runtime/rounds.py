@@ -40,14 +40,14 @@ def rounds(experiment: Experiment, data: Data, further: Sequence[Data]) -> Itera
     compares_features = any(METRICS[m.name].needs_repair for m in experiment.metrics)
     for index, (seed, parts) in enumerate(splits):
         encoder = Encoder.fit(data, parts["train"], experiment.protect[0], experiment.scale, seed)
-        places = {
-            name: (data, parts[name]) for name in ("train", "validation", "test") if name in parts
-        }
+        present = [name for name in ("train", "validation", "test") if name in parts]
+        places: dict[str, tuple[Data, Array]] = {name: (data, parts[name]) for name in present}
         places |= {f"test on {d.dataset.name}": (d, np.arange(len(d.table))) for d in further}
         held_out = {name: Part(*place, encoder.rows(*place)) for name, place in places.items()}
         train, validation = held_out.pop("train"), held_out.get("validation")
         to_predict = {
             name: part.rows.with_labels(None).with_weights(None) for name, part in held_out.items()
         }
-        inputs = Inputs(train.rows, validation and validation.rows, to_predict, compares_features)
+        labelled = validation.rows if validation else None
+        inputs = Inputs(train.rows, labelled, to_predict, compares_features)
         yield Round(index, seed, encoder, train, held_out, inputs)

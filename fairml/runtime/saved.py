@@ -12,7 +12,6 @@ from typing import Any
 
 import cloudpickle
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from fairml.errors import FairMLError
 from fairml.files import safe_name
@@ -20,6 +19,7 @@ from fairml.results import Record
 from fairml.runtime.data import Encoder
 from fairml.runtime.predictors import Predictor
 from fairml.runtime.quiet import quiet_imports
+from fairml.runtime.threads import one_thread
 from fairml.runtime.versions import LIBRARIES, installed_versions
 
 FORMAT = 1
@@ -68,7 +68,7 @@ class SavedModel:
                 f"rows have no column {', '.join(absent)}."
             )
         encoded = self.encoder.read(source, self._seen if self.manifest["randomised"] else None)
-        with warnings.catch_warnings(action="ignore"), threadpool_limits(limits=1):
+        with warnings.catch_warnings(action="ignore"), one_thread():
             prediction = self.predictor.predict(encoded)
         table = self.encoder.identify(source)
         table = table.rename(columns={"prediction": "prediction_", "score": "score_"})

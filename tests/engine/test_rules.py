@@ -189,6 +189,13 @@ def test_variants_that_need_the_group_can_be_ruled_out(tmp_path):
     assert record(bound, "variants", needs_group=True)["mitigation"] == "ThresholdOptimizer"
 
 
+def test_a_forest_keeps_to_one_thread_and_does_not_seem_to_read_the_group(tmp_path):
+    model = planted_model(tmp_path, "classifier RandomForestClassifier(max_depth = 4)")
+    one, many = (run_model(model, tmp_path, jobs=jobs)["variants"] for jobs in (1, 4))
+    assert one == many
+    assert not any(variant["needs_group"] for variant in many)
+
+
 def test_a_revealed_attribute_is_needed_at_decision_time(tmp_path):
     results = run_model(
         planted_model(tmp_path, "classifier LogisticRegression", "reveal sex"), tmp_path
