@@ -59,9 +59,9 @@ def test_the_scan_cuts_numbers_at_quartiles_and_keeps_missing_values(parts):
     rows = parts[0].take(np.arange(440))
     amount = np.r_[np.arange(1.0, 401), np.full(40, np.nan)]
     rows = replace(rows, table=rows.table.assign(amount=amount), label=None)
-    subject = fm.Subject(rows, fm.Prediction((amount <= 300).astype(int)))
+    subject = fm.Subject(rows, fm.Prediction((amount <= 200).astype(int)))
     (table,) = analyse("SubgroupScan", subject, over="amount", restarts=1)
-    assert table.frame.loc[0, "subgroup"] == "amount: 301 to 400 or (missing)"
+    assert table.frame.loc[0, "subgroup"] == "amount: 201 to 400 or (missing)"
 
 
 def test_the_scan_finds_nothing_when_everyone_gets_the_same(parts):
@@ -94,8 +94,10 @@ def test_the_audit_finds_the_worst_union_of_groups(parts):
         "overall": pytest.approx(7 / 12),
         "violation": pytest.approx((7 / 12 - 3 / 8) * 8 / 15),
     }
-    (table,) = analyse("SubgroupAudit", fm.Subject(rows, fm.Prediction(label)))
-    assert table.frame.empty
+    for decided, text in ((label, "No decision differs"), (np.ones(15, int), "the same true pos")):
+        (table,) = analyse("SubgroupAudit", fm.Subject(rows, fm.Prediction(decided)))
+        assert table.frame.empty
+        assert text in table.text
 
 
 @pytest.fixture

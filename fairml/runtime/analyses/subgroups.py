@@ -22,6 +22,11 @@ MOST_NUMBERS = 10
 MOST_CATEGORIES = 50
 MISSING = "(missing)"
 
+# A value, or the ends of a range.
+Level = str | tuple[str, str]
+# A code for each row, and the level of each code.
+Coded = tuple[Array, list[Level]]
+
 
 @dataclass(frozen=True, eq=False)
 class Scan:
@@ -29,7 +34,7 @@ class Scan:
 
     # Each value is an index into its column's `levels`.
     codes: pd.DataFrame
-    levels: Mapping[str, Sequence[str]]
+    levels: Mapping[str, Sequence[Level]]
     observed: pd.Series
     expected: pd.Series
     # Whether to look for fewer favourable outcomes than expected.
@@ -54,8 +59,8 @@ class Scan:
             observed, expected, fewer = decision, np.full(len(rows), decision.mean()), harmed
             finding = f"rows get {amount} favourable outcomes than all rows"
         return cls(
-            codes=pd.DataFrame({name: values.codes for name, values in columns.items()}),
-            levels={name: list(values.categories) for name, values in columns.items()},
+            codes=pd.DataFrame({name: codes for name, (codes, _) in columns.items()}),
+            levels={name: levels for name, (_, levels) in columns.items()},
             observed=pd.Series(observed, dtype=int),
             expected=pd.Series(expected, dtype=float),
             fewer=fewer,
@@ -69,7 +74,7 @@ class Scan:
             return Table(title, pd.DataFrame(), "The scan found no such subgroup.")
         members: Array = self.codes[list(subgroup)].isin(subgroup).all(axis=1).to_numpy()
         conditions = [
-            f"{name}: {' or '.join(self.levels[name][code] for code in sorted(subgroup[name]))}"
+            f"{name}: {_describe(self.levels[name], sorted(subgroup[name]))}"
             for name in self.codes
             if name in subgroup
         ]
@@ -88,7 +93,7 @@ class Scan:
         return Table(title, pd.DataFrame([found]), text + " Weights are not used." * self.weighted)
 
 
-def _columns(subject: Subject, chosen: Sequence[str] | None) -> dict[str, pd.Categorical]:
+def _columns(subject: Subject, chosen: Sequence[str] | None) -> dict[str, Coded]:
     rows = subject.rows
     known = {fold(name): name for name in rows.table}
     usual = [*rows.attributes, *(feature.source for feature in rows.columns)]
@@ -97,20 +102,21 @@ def _columns(subject: Subject, chosen: Sequence[str] | None) -> dict[str, pd.Cat
         raise FairMLError(f"SubgroupScan cannot scan over {absent[0]}. The columns are: {listed}.")
     columns = {}
     for name in dict.fromkeys(known[fold(name)] for name in chosen or usual if fold(name) in known):
-        values = _categories(rows.table[name])
-        if len(values.categories) <= MOST_CATEGORIES:
-            columns[name] = values
+        codes, levels = _categories(rows.table[name])
+        if len(levels) <= MOST_CATEGORIES:
+            columns[name] = codes, levels
         elif chosen:
             raise FairMLError(
                 f"SubgroupScan takes columns of at most {MOST_CATEGORIES} values, and {name} has "
-                f"{len(values.categories):,}."
+                f"{len(levels):,}."
             )
     if not columns:
         raise FairMLError("SubgroupScan has no column to scan; name some with over = [...].")
     return columns
 
 
-def _categories(values: pd.Series) -> pd.Categorical:
+def _categories(values: pd.Series) -> Coded:
+    names: list[Level]
     ordered = pd.api.types.is_numeric_dtype(values) or values.dtype.kind == "M"
     if ordered and values.nunique() > MOST_NUMBERS:
         # The edges are values that occur, so that a column that is mostly zero is still split.
@@ -118,14 +124,28 @@ def _categories(values: pd.Series) -> pd.Categorical:
         ranges = values.groupby(pd.Index(edges).searchsorted(values))
         codes = ranges.ngroup().where(values.notna(), -1)
         ends = values.groupby(codes).agg(["min", "max"]).drop(-1, errors="ignore")
-        names = [" to ".join(dict.fromkeys(map(_spell, pair))) for pair in ends.to_numpy(object)]
+        names = [(_spell(low), _spell(high)) for low, high in ends.to_numpy(object)]
         codes = ends.index.get_indexer(codes)
     else:
         codes, levels = pd.factorize(values, sort=True)
         names = [_spell(level) for level in levels]
     if (codes < 0).any():
         codes, names = np.where(codes < 0, len(names), codes), [*names, MISSING]
-    return pd.Categorical.from_codes(codes, names)
+    return codes, names
+
+
+def _describe(levels: Sequence[Level], codes: Sequence[int]) -> str:
+    """These levels in words, with neighbouring ranges joined."""
+    spans: list[tuple[str, str]] = []
+    for code in codes:
+        level = levels[code]
+        if isinstance(level, str):
+            spans.append((level, level))
+        elif code - 1 in codes:
+            spans[-1] = (spans[-1][0], level[1])
+        else:
+            spans.append(level)
+    return " or ".join(low if low == high else f"{low} to {high}" for low, high in spans)
 
 
 def _spell(value: object) -> str:

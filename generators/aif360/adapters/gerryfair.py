@@ -119,6 +119,8 @@ def audit(rows: Rows, prediction: Prediction, constraint: str) -> Table:
         members = ~members
     rate = constraint.removesuffix("_parity").replace("_", " ")
     title = f"The union of groups whose {rate} strays furthest"
+    if (prediction.decision[known] == rows.y).all():
+        return Table(title, pd.DataFrame(), "No decision differs from its label: none is an error.")
     if worst.weighted_disparity < NO_VIOLATION:
         return Table(title, pd.DataFrame(), f"Every group has the same {rate}.")
     found = {
