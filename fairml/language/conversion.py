@@ -118,7 +118,8 @@ class _Converter(_Expressions):
 
     def percent(self, node: Any) -> ex.Literal:
         number = self(node)
-        return ex.Literal(number.span, number.value, percent=True)
+        end = self.document.text.index("%", number.span.end) + 1
+        return ex.Literal(number.span._replace(end=end), number.value, percent=True)
 
     def block(self, node: Any, span: Span) -> tuple[Span, ex.Name, tuple[Any, ...], bool]:
         complete = not any(span.start <= gap < span.end for gap in self.gaps)
@@ -169,9 +170,8 @@ class _Converter(_Expressions):
         return model.Derive(span, self.keyword(span), self(node.column), self(node.expression))
 
     def Label(self, node: Any, span: Span) -> model.Label:
-        task: Any = (
-            "binary" if node.favorable else "regression" if node.continuous else "multiclass"
-        )
+        tasks = {"": "binary", "multiclass": "multiclass", "continuous": "regression"}
+        task: Any = tasks[read_keyword(node.task or "")]
         return model.Label(span, self.keyword(span), self(node.column), task, self(node.favorable))
 
     def Protected(self, node: Any, span: Span) -> model.Protected:
@@ -195,8 +195,8 @@ class _Converter(_Expressions):
         )
         given = {"stratified": node.stratified, "in order": node.ordered, "by": node.by}
         order: Any = next((order for order in given if given[order]), "shuffled")
-        folds, by = self(node.folds), self(node.by)
-        return model.Split(span, self.keyword(span), stages, folds, node.validation, order, by)
+        folds, validation, by = self(node.folds), bool(node.validation), self(node.by)
+        return model.Split(span, self.keyword(span), stages, folds, validation, order, by)
 
     def Sample(self, node: Any, span: Span) -> model.Count:
         return model.Count(span, self.keyword(span), self(node.rows), node.balanced)
@@ -223,7 +223,8 @@ class _Converter(_Expressions):
         between = Span(self.document, metric.span.end, (low or high).span.start)
         start = between.start + max(between.text.lower().rfind(operator), 0)
         named = ex.Name(Span(self.document, start, start + len(operator)), operator)
-        return model.Require(span, self.keyword(span), metric, named, low, high, node.confidence)
+        confident = bool(node.confidence)
+        return model.Require(span, self.keyword(span), metric, named, low, high, confident)
 
     def Select(self, node: Any, span: Span) -> model.Select:
         return model.Select(span, self.keyword(span), self(node.goal))

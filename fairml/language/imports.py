@@ -12,7 +12,7 @@ from fairml.language.expressions import Name
 from fairml.language.model import Clause, Dataset, Derive, Import, Model, Protected, Source, Where
 from fairml.language.parser import parse
 from fairml.language.spans import Document
-from fairml.language.wording import quoted
+from fairml.language.wording import listed, quoted
 from fairml.sources import fold
 
 STD_FOLDER = Path(__file__).parent.parent / "std"
@@ -109,8 +109,9 @@ class Scope:
     def _follow(self, node: Import, trail: dict[str, Path]) -> bool:
         path, span = import_path(node), node.target.span
         if path is None:
-            message = f"FairML ships no {quoted(node.target.text)}; a file's path goes in quotes."
-            self._findings.unknown("import", node.target, message, std_modules())
+            message = f"FairML ships no {quoted(node.target.text)}."
+            fix = f"Use {listed(std_modules(), 'or')}; a file's path goes in quotes."
+            self._findings.unknown("import", node.target, message, std_modules(), fix)
             return False
         # A null character names no file, and `realpath` refuses it.
         identity = os.path.realpath(str(path).replace("\0", "\ufffd"))

@@ -3,6 +3,8 @@
 MODEL_CHARACTERS = 100_000
 NESTING = 16
 EXPRESSION_PARTS = 2_000
+# Each is a nested call in the script, and Python allows 200 levels.
+DIVISIONS = 100
 IMPORT_DEPTH = 16
 IMPORTED_FILES = 64
 EXTENDS_DEPTH = 32

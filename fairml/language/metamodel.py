@@ -1,5 +1,6 @@
 """The textX metamodel, built once from the grammar."""
 
+import logging
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ class FairMLMetaModel(TextXMetaModel):
         checked = check_file(Path(file_name))
         if checked.errors:
             raise TextXError(f"{file_name} has mistakes.\n\n{render_all(checked.diagnostics)}")
+        if checked.diagnostics:
+            logging.getLogger("textx").warning("%s\n", render_all(checked.diagnostics))
         checked.tree.checked = checked
         return checked.tree
 

@@ -34,17 +34,16 @@ def render(diagnostic: Diagnostic, paint: Paint = _plain) -> str:
 
     title = paint(f"{diagnostic.severity}[{diagnostic.code}]", diagnostic.severity)
     lines = [title + paint(f": {printable(diagnostic.message)}", "message")]
-    document = None
-    for span, mark, label in places:
-        if span.document is not document:
-            document = span.document
-            lines.append(f"{paint(' ' * width + '-->', 'margin')} {_location(span)}")
-        if document.text:
+    for document in dict.fromkeys(span.document for span, _, _ in places):
+        here = [place for place in places if place[0].document is document]
+        lines.append(f"{paint(' ' * width + '-->', 'margin')} {_location(here[0][0])}")
+        shown = None
+        for span, mark, label in sorted(here, key=lambda p: p[0].start) if document.text else ():
             before, marked, after = _excerpt(span)
+            line = f"{margin(span.position[0])} {before}{marked}{after}".rstrip()
+            lines += [margin(), line] * (line != shown)
             underline = f"{mark * max(_cells(marked), 1)} {label}".rstrip()
-            role = diagnostic.severity if mark == "^" else "margin"
-            lines.append(margin())
-            lines.append(f"{margin(span.position[0])} {before}{marked}{after}".rstrip())
+            role, shown = diagnostic.severity if mark == "^" else "margin", line
             lines.append(f"{margin()} {' ' * _cells(before)}{paint(underline, role)}")
     lines.append(f"{margin(mark='=')} {paint('fix', 'fix')}: {printable(diagnostic.fix)}")
     return "\n".join(lines)

@@ -18,6 +18,7 @@ _OPERATORS = _COMPARATORS | {"+", "-", "*", "/", "is", "not", "in", "and", "or"}
 _OPERAND_STARTS = {"if", "not", "true", "false", "none", "(", "[", "-", "NumberToken", "TextToken"}
 _NAMES = {"NameToken", "QualifiedNameToken", "PatternToken", "BacktickToken"}
 _NOUNS = {"NumberToken": "a number", "TextToken": "text in quotes", "EOF": "the end of the file"}
+_UNSAID = {"favourable", "above", "top"}
 # What people write from the habits of other languages, and what they mean.
 _HABITS = {
     "=": ("==",),
@@ -155,6 +156,7 @@ class Mistake:
             self._unclosed()
             or self._unfinished()
             or self._stray_symbol()
+            or self._wrong_shape()
             or self._wrong_word()
             or self._unquoted()
             or self._missing_symbol()
@@ -197,7 +199,7 @@ class Mistake:
         gather(_COMPARATORS, "a comparison such as `>=`", True)
         gather(_NAMES | {"TextToken"}, "a column name", "BacktickToken" in left)
         gather(_NAMES, "a name", True)
-        rest = [_NOUNS.get(word) or quoted(word) for word in left if word != "favourable"]
+        rest = [_NOUNS.get(word) or quoted(word) for word in left if word not in _UNSAID]
         return joined(rest + nouns[::-1] if "}" in self.expected else nouns + rest, "or")
 
     def _unclosed(self) -> Diagnostic | None:
@@ -242,6 +244,27 @@ class Mistake:
                 return self._diagnostic(message, "Add the backticks.", span, f"`{name[0]}`")
         return None
 
+    def _wrong_shape(self) -> Diagnostic | None:
+        found, previous = self.found, self.previous
+        clause = self.tokens[self._clause_start()].word
+        if fraction := re.compile(r"-?\d+,\d+").match(self.text, previous.start):
+            message, fix = "A number has no comma in it.", "Write it like `0.8` or `30000`."
+            return self._diagnostic(message, fix, Span(self.document, *fraction.span()))
+        if found.text == "," and self.between_clauses and clause in self.clauses:
+            fix = f"Write one `{clause}` clause for each."
+            return self._diagnostic(f"`{clause}` takes no list.", fix)
+        unnamed = self.expected == ("=",) and clause != "derive" and found.text in (",", ")")
+        if unnamed or set(self.expected) == {"NameToken", ")"}:
+            message = "An argument is a name, `=` and a value."
+            return self._diagnostic(message, "Write it like `max_depth = 4`.")
+        if found.kind == "text" and found.starts_line and self.between_clauses and self.brace:
+            message = "A dataset's description comes before its clauses."
+            return self._diagnostic(message, "Move it to the top of the block.")
+        if found.text in ("-", ".", "/") and self.brace is None and found.start == previous.end:
+            fix = "Use letters, digits and `_`; a file's path goes in quotes."
+            return self._diagnostic(f"A name cannot hold `{found.text}`.", fix)
+        return None
+
     def _ends_line(self) -> bool:
         following = self.tokens[self.index + 1]
         return following.starts_line or following.word in ("}", *self.clauses)
@@ -265,7 +288,7 @@ class Mistake:
             return None
         message = f"Expected `{meant}`, but found {self._found()}."
         if is_clause and meant in self.clauses:
-            message = f"There is no {what} {self._found()} here."
+            message = f"There is no {what} {self._found()}{' here' * elsewhere}."
         return self._diagnostic(message, f"Write `{meant}`.", edit=meant)
 
     def _unquoted(self) -> Diagnostic | None:

@@ -14,7 +14,7 @@ from fairml.language.model import Argument, Range, Sweep
 from fairml.language.validators.blocks import repeats
 from fairml.language.validators.columns import Columns
 from fairml.language.values import constant, extent, is_number, parameter_for, value_of
-from fairml.language.wording import listed, quoted
+from fairml.language.wording import joined, listed, quoted
 
 
 def check_arguments(
@@ -112,10 +112,8 @@ def _check_value(
     elif is_number(value):
         fits = "float" in kinds or ("int" in kinds and isinstance(value, int))
         if fits and not _within(value, parameter):
-            message = f"`{parameter.name}` cannot be {value:g}."
-            findings.error(
-                "out-of-range", node.span, message, f"It takes {accepted_by(parameter)}."
-            )
+            message = f"`{parameter.name}` cannot be `{value:g}`."
+            findings.error("out-of-range", node.span, message, _takes(parameter))
     else:
         fits = {bool: "bool", list: "list", type(None): "none"}[type(value)] in kinds
         if fits and isinstance(node, Items) and "column" in kinds:
@@ -137,7 +135,7 @@ def _check_word(
             columns.check(word)
     elif known:
         message = f"{quoted(word.text)} is not an option for `{parameter.name}`."
-        fix = f"It takes {accepted_by(parameter)}."
+        fix = _takes(parameter)
         findings.unknown("unknown-option", word, message, known, fix, write_name)
     return bool(known) or "column" in parameter.kinds
 
@@ -156,7 +154,7 @@ def _report_type(node: Node, parameter: Parameter, findings: Findings) -> None:
         edit = f"[{node.span.text}]"
     shown = f"{value:g}" if is_number(value) and ".." in node.span.text else node.span.text
     message = f"`{parameter.name}` cannot be {quoted(shown)}."
-    fix = f"Write {quoted(edit)}." if edit else f"It takes {accepted_by(parameter)}."
+    fix = f"Write {quoted(edit)}." if edit else _takes(parameter)
     findings.error("wrong-type", node.span, message, fix, edit=edit)
 
 
@@ -164,6 +162,10 @@ def _is_quoted_constant(text: str, kinds: Set[str]) -> bool:
     if text.lower() in ("true", "false"):
         return "bool" in kinds
     return text.replace(".", "", "float" in kinds).isdecimal() and bool(kinds & {"int", "float"})
+
+
+def _takes(parameter: Parameter) -> str:
+    return f"It takes {joined(accepted_by(parameter).split(', '), 'or')}."
 
 
 def _within(value: float, parameter: Parameter) -> bool:

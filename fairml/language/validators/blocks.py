@@ -46,7 +46,9 @@ def check_block(block: Block, findings: Findings) -> None:
         _check_count(clause, findings)
     for node in block.walk():
         if isinstance(node, Literal) and isinstance(node.value, float) and not isfinite(node.value):
-            findings.error("out-of-range", node.span, "This number is too large.", "Use less.")
+            findings.error(
+                "out-of-range", node.span, "This number is too large.", "Stay below 1e308."
+            )
     if len(block.name.text) > limits.NAME_LENGTH:
         message = f"A name can have at most {limits.NAME_LENGTH} characters."
         findings.error("limit", block.name.span, message, "Shorten it.")
@@ -99,15 +101,23 @@ def _check_repeats(block: Block, findings: Findings) -> None:
         findings.repeated(
             keyword.span, first.span, f"There can be only one `{keyword.text}` clause."
         )
-    for kind, verb in ((Derive, "derived"), (Protected, "protected"), (Prediction, "judged")):
-        columns = [clause.column for clause in block.all(kind)]  # type: ignore[attr-defined]
-        for name, first in repeats((fold(name.text), name) for name in columns):
-            fix = "Remove one, or `derive` a copy of the column under another name."
-            findings.repeated(name.span, first.span, f"{quoted(name.text)} is {verb} twice.", fix)
+    named: list[Derive | Protected] = [*block.all(Derive), *block.all(Protected)]
+    keyed = (((clause.keyword.text, fold(clause.column.text)), clause.column) for clause in named)
+    for name, first in repeats(keyed):
+        message = f"There is a clause like this for {quoted(name.text)} already."
+        fix = "Remove one, or `derive` a column under another name."
+        findings.repeated(name.span, first.span, message, fix)
+    for name, first in repeats((_key(clause), clause.column) for clause in block.all(Prediction)):
+        findings.repeated(name.span, first.span, "This prediction is given twice.")
     for clause in block.all(Names, "columns"):
         for name, first in repeats((fold(name.text), name) for name in clause.names):
             message = f"Two columns are called {quoted(name.text)}."
             findings.repeated(name.span, first.span, message, "Rename one.")
+
+
+def _key(prediction: Prediction) -> Hashable:
+    test = prediction.favorable
+    return fold(prediction.column.text), test.operator, frozenset(v.value for v in test.values)
 
 
 def _check_count(clause: Count, findings: Findings) -> None:

@@ -54,8 +54,13 @@ class Typing:
         self.derived, self.columns, self.findings = derived, columns, findings
 
     def check(self, expression: ex.Expression, wanted: Type = None) -> Type:
-        if sum(1 for _ in expression.walk()) > limits.EXPRESSION_PARTS:
-            message = f"An expression can have at most {limits.EXPRESSION_PARTS:,} parts."
+        parts = list(expression.walk())
+        divisions = sum(p.operators.count("/") for p in parts if isinstance(p, ex.Arithmetic))
+        if len(parts) > limits.EXPRESSION_PARTS or divisions > limits.DIVISIONS:
+            message = (
+                f"An expression can have at most {limits.EXPRESSION_PARTS:,} parts "
+                f"and {limits.DIVISIONS} divisions."
+            )
             self.findings.error("limit", expression.span, message, "Split it with `derive`.")
             return None
         return self._expect(expression, wanted) if wanted else self._type(expression)
@@ -67,18 +72,18 @@ class Typing:
         found = self._type(node)
         if found is None or found in wanted:
             return found
+        if found == "a condition" and "a number" in wanted:
+            return "a number"
         message = f"Expected {wanted[0]}, but this is {found}."
         if "a date" in wanted and _is_date(node):
             edit = f"date({node.span.text})"
-            self._error(node, message, f"Write {quoted(edit)}.", edit)
+            self._error(node, "Text has no order; a date has.", f"Write {quoted(edit)}.", edit)
         elif isinstance(node, ex.Literal) and isinstance(node.value, str):
             self._report_text(node, message)
         elif wanted[0] == "a condition":
             self._error(node, message, "Compare it with something, as in `income > 0`.")
-        elif found == "a condition":
-            self._error(node, message, "Turn it into a value with `if ... then 1 else 0`.")
         else:
-            self._error(node, message, f"Use {wanted[0]} here.")
+            self._error(node, message, f"Use {wanted[0]} here, or change the other parts to match.")
         return None
 
     def _report_text(self, node: ex.Literal, message: str) -> None:
@@ -130,9 +135,10 @@ class Typing:
         """The one type that all the nodes must have."""
         common = None
         for node in nodes:
-            wanted = (common,) if common else allowed
+            # True counts as 1 and false as 0.
+            wanted = (common, *["a number"] * (common == "a condition")) if common else allowed
             found = self._expect(node, *wanted) if wanted else self._type(node)
-            common = common or found
+            common = "a number" if found == "a number" else common or found
         return common
 
     def _arithmetic(self, node: ex.Arithmetic) -> Type:
@@ -141,11 +147,12 @@ class Typing:
             message = "This is read as arithmetic, but it is the name of a column."
             self.findings.error("unknown-column", node.span, message, "Add backticks.", edit=edit)
             return None
+        # One date minus another is a number of days.
         dates = 2 if node.operators[0] == "-" else 0
-        first_two = self._common(node.operands[:dates], "a number", "a date")
+        self._common(node.operands[:dates], "a number", "a date")
         for operand in node.operands[dates:]:
             self._expect(operand, "a number")
-        return None if dates and not first_two and len(node.operands) > 2 else "a number"
+        return "a number"
 
     def _compare(
         self, left: ex.Expression, others: Sequence[ex.Expression], *, ordered: bool
@@ -196,14 +203,20 @@ class Typing:
             return None
         if node.name == "date":
             if not _is_date(arguments[0]):
-                self._error(arguments[0], "A date is text that gives year, month and day.", fix)
+                self._error(
+                    arguments[0],
+                    "This is no date; a date is text that gives year, month and day.",
+                    fix,
+                )
             return "a date"
         if node.name == "bin":
             self._expect(arguments[0], "a number")
             if not _are_edges(arguments[1]):
                 self._error(arguments[1], "The edges must be a list of rising numbers.", fix)
             return "text"
-        self._common(arguments, "a number")
+        if node.name in ("min", "max"):
+            return self._common(arguments, "a number", "a date")
+        self._expect(arguments[0], "a number")
         return "a number"
 
 

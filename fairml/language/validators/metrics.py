@@ -129,7 +129,7 @@ def _check_goal(
             "bad-goal", word, message, "Write it like `threshold max balanced_accuracy`."
         )
     elif is_search and (metric.needs_rows or metric.needs_labels > metric.needs_predictions):
-        message = f"A threshold is chosen by counts of decisions, which {name} does not follow."
+        message = f"{name} does not count decisions, so it cannot pick a threshold."
         findings.error("bad-goal", call.name.span, message, "Use one such as `balanced_accuracy`.")
     elif goal.direction == "closest" and metric.ideal is None:
         message = f"{name} has no best value to come close to."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fairml.language.constants import write_name
 from fairml.language.diagnostics import Findings, Replacement
 from fairml.language.facts import Facts, Grouping
 from fairml.language.forms import FORMS
@@ -22,7 +23,7 @@ def require_validation(facts: Facts, span: Span, what: str, findings: Findings) 
         edit = f"{split.span.text[:end]} with validation{split.span.text[end:]}"
     elif split and not any(source.part for source in facts.dataset.all(Source)):
         shares = split.stages[-1][-1][1].span.end - split.span.start
-        edit = FORMS["split"] + split.span.text[shares:].partition("%")[2]
+        edit = FORMS["split"] + split.span.text[shares:]
     findings.error(
         "no-validation",
         span,
@@ -51,6 +52,8 @@ def require_sides(
     if facts.certain and lacking:
         column = lacking[0].column
         message = f"`{call.name.text}` compares two sides, and {quoted(column.text)} has none."
-        fix = f"Say which is privileged, as in `{FORMS['protected']}`"
+        fix = (
+            f'Name the privileged one, as in `protected {write_name(column.text)} privileged "..."`'
+        )
         fix += f", or use `{instead}`." if instead else "."
         findings.error("no-sides", call.name.span, message, fix, see=(column.span, "declared here"))

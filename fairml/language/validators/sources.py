@@ -79,7 +79,7 @@ def _check_sum(stage: tuple[tuple[Name, Literal], ...], is_last: bool, findings:
         rest = Fraction(str(last.value)) + 100 - total
         message = f"The parts add up to {float(total):.10g}%, not 100%."
         fix = f"Give `{last_part.text}` {float(rest):.10g}%." if rest > 0 else "Make them smaller."
-        edit = span.text.removesuffix(last.span.text) + f"{float(rest):.10g}"
+        edit = span.text.removesuffix(last.span.text) + f"{float(rest):.10g}%"
         findings.error("bad-split", span, message, fix, edit=edit if rest > 0 else None)
     elif not is_last and total >= 100:
         message = "No rows are left for the parts after `then`."

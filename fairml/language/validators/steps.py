@@ -150,7 +150,7 @@ def _check_weights(steps: Sequence[_Step], facts: Facts, findings: Findings) -> 
             ignores = f"`{entry.name}` takes no sample weights"
             if giver is not None:
                 message = f"`{entries[giver].name}` works through sample weights, but {ignores}."
-                fix = "Use a classifier that takes them, or move one of the two to another experiment."
+                fix = "Use a classifier that takes them, or put the two in separate experiments."
                 fix = fix if taker == len(steps) else "Give each its own `mitigation` clause."
                 span, see = steps[giver][0].name.span, (call.name.span, "this would ignore them")
                 findings.error("ignored-weights", span, message, fix, see=see)
