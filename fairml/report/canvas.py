@@ -27,7 +27,7 @@ STYLES = (
 )
 # In points. Panels are small, so that their text is still legible on a phone.
 WIDTH, HEIGHT = 330, 236
-_FRAME = (0.165, 0.17, 0.805, 0.8)
+_FRAME = (0.185, 0.16, 0.785, 0.78)
 _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fairml",
@@ -36,6 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 5),
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "font.size": 9,
@@ -67,15 +68,20 @@ def panel(across: str, up: str, draw: Callable[[Axes], None]) -> tuple[str, byte
         figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72, facecolor="white")
         axes = figure.add_axes(_FRAME)
         axes.locator_params(nbins=5)
-        axes.set_xlabel(words.printable(across))
-        axes.set_ylabel(words.printable(up))
+        axes.set_xlabel(words.printable(across), size=_fitting(across, WIDTH * 0.8))
+        axes.set_ylabel(words.printable(up), size=_fitting(up, HEIGHT * 0.9))
         # Fixed places spare matplotlib from measuring the tick labels.
         axes.xaxis.set_label_coords(0.5, -0.125)
-        axes.yaxis.set_label_coords(-0.145, 0.5)
+        axes.yaxis.set_label_coords(-0.175, 0.5)
         draw(axes)
         buffer = io.BytesIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return f"Plot of {up} against {across}", buffer.getvalue()
+
+
+def _fitting(label: str, room: float) -> float:
+    """A font size at which a label fits; a letter is about half as wide as its size."""
+    return max(min(9, room / (0.54 * len(label))), 5)
 
 
 def shade(axes: Axes, band: words.Range | None, ideal: float | None, *, upright: bool) -> None:
@@ -86,7 +92,9 @@ def shade(axes: Axes, band: words.Range | None, ideal: float | None, *, upright:
     start = min([start, *(value - margin for value in marks)])
     end = max([end, *(value + margin for value in marks)])
     if band:
-        low, high = start if band[0] is None else band[0], end if band[1] is None else band[1]
+        # An open end runs out of sight, so that its edge does not look like a bound.
+        low = 2 * start - end if band[0] is None else band[0]
+        high = 2 * end - start if band[1] is None else band[1]
         fill = axes.axvspan if upright else axes.axhspan
         fill(low, high, facecolor=BAND, edgecolor="#6f9f7d", linewidth=0.6, zorder=0)
     if ideal is not None:

@@ -135,7 +135,7 @@ def _why_not(study: Study, variant: Variant) -> list[str]:
         return []
     if all(check["met"] for check in checks):
         return ["It meets them on the validation rows, but is ruled out: see the cautions."]
-    where = "On the validation rows" + f" of round {repeat + 1}" * (study.rounds > 1)
+    where = f"On {study.rows('validation', variant)}"
     told = " ".join(requirement_sentences.outcome(study, checks))
     return [f"{where}, which decide whether it qualifies: {told}"]
 
@@ -152,7 +152,8 @@ def _drift(study: Study, variant: Variant) -> list[str]:
         ]
         if values:
             missed = any(not c["met"] for c in variant.records("requirements", split=split))
-            ending = " A requirement is not met there." * missed
+            when = " in every round" * (study.rounds > 1)
+            ending = f" A requirement is not met there{when}." * missed
             sentences.append(f"On {words.split(split)}, {'; '.join(values)}.{ending}")
     return sentences
 

@@ -67,11 +67,8 @@ def _sweep_axis(axes: Axes, sweep: Sweep) -> None:
 
 
 def _sweep_styles(sweep: Sweep) -> tuple[list[Style], list[Key]]:
-    """A style for each line if there are enough, and else for each series."""
-    few = len(sweep.lines) <= len(canvas.STYLES)
-    names = [line.name if few else line.series for line in sweep.lines]
-    styles = _styles(names)
-    return [styles[name] for name in names], _legend(styles)
+    styles = _styles(line.name for line in sweep.lines)
+    return [styles[line.name] for line in sweep.lines], _legend(styles)
 
 
 def sweep_curves(study: Study, sweep: Sweep, measures: Sequence[Measure]) -> Figure:
@@ -93,8 +90,8 @@ def sweep_curves(study: Study, sweep: Sweep, measures: Sequence[Measure]) -> Fig
     variants = [variant for line in sweep.lines for variant in line.variants.values()]
     if variants[0].classifier and len({variant.classifier for variant in variants}) == 1:
         note += f" Every line uses {variants[0].classifier}."
-    if len(legend) < len(sweep.lines):
-        note += " Lines of one style differ in another swept parameter."
+    if held := [f"{name} at {value}" for name, value in sweep.fixed.items()]:
+        note += f" The plots hold {words.listing(held)}."
     if any(variant.flags for variant in variants):
         note += " Some of these variants are flagged: see the table of variants."
     return Figure(f"Along {sweep.parameter}", panels, legend, note)
@@ -144,7 +141,8 @@ def threshold_curves(study: Study, variants: Sequence[Variant]) -> Figure | None
 
     panels = [canvas.panel("Cut-off", _title(m), partial(draw, m)) for m in overall[:1] + gaps[:1]]
     note = (
-        f"What other cut-offs would give on {words.split(split)}. A dotted line is the one in use."
+        f"What other cut-offs would give on {study.rows(split, variants[-1])}."
+        + " A dotted line is the one in use." * (not study.is_audit)
     )
     return Figure("", panels, _legend(styles), note)
 

@@ -101,12 +101,15 @@ def requirements(study: Study, variant: Variant) -> Table:
 
 
 def where(study: Study, variant: Variant) -> str:
-    round_ = f" of round {study.shown_round(variant) + 1}" * (study.rounds > 1)
-    return f"Measured on {words.split(study.split)}{round_}."
+    return f"Measured on {study.rows(study.split, variant)}."
+
+
+def _side(group: Record) -> list[Tag]:
+    return [Tag(group["side"])] if group.get("side") else []
 
 
 def _group_cell(group: Record) -> Cell:
-    tags = [Tag(group["side"])] if group.get("side") else []
+    tags = _side(group)
     tags += [Tag("small group", "unsure")] * bool(group.get("small"))
     outside = not is_compared(group)
     return Cell(group["group"], tags=tags + [Tag("in no ratio or gap")] * bool(outside))
@@ -230,7 +233,7 @@ def strata(study: Study, variant: Variant) -> list[Table]:
         for group, value in zip(everyone, values, strict=True):
             turned = [Tag("reversed", "unsure")] * bool(group.get("reversed"))
             cells = [
-                Cell(group["group"], tags=[Tag(group["side"])] * bool(group.get("side")) + turned),
+                Cell(group["group"], tags=_side(group) + turned),
                 Cell(f"{group['rows']:,}"),
                 Cell((words.percent if shares else words.number)(value.value)),
                 Cell(strip=Strip(scale, value, bar=shares)),
@@ -243,7 +246,9 @@ def strata(study: Study, variant: Variant) -> list[Table]:
             Column(words.heading(headline)),
             Column("0% to 100%" * shares, "strip"),
         ]
-        tables.append(Table(f"By {attribute}, within {within}", columns, rows))
+        tables.append(
+            Table(f"By {attribute}, within {within}", columns, rows, where(study, variant))
+        )
     return tables
 
 

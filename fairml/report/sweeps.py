@@ -1,5 +1,6 @@
 """Swept parameters as lines of variants, and how the lines rank at each value."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,9 @@ from fairml.report import words
 from fairml.report.blocks import Cell, Column, Row, Table
 from fairml.report.variant_tables import Measure
 from fairml.report.view import Study, Variant, shortfall
+
+# As many as have a style of their own.
+MOST_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Sweep:
     places: dict[str, float]
     numeric: bool
     lines: list[Line]
+    # The values at which other parameters are held.
+    fixed: Mapping[str, str]
 
     @property
     def is_contest(self) -> bool:
@@ -59,26 +65,52 @@ def _renamed(lines: list[Line]) -> list[Line]:
     return [replace(line, series=short[line.series]) for line in lines]
 
 
+def _held(study: Study) -> dict[str, str]:
+    """A value at which to hold each parameter: that of the variant in focus, or else the first."""
+    held: dict[str, str] = {}
+    for variant in [*study.focus, *study.ran]:
+        held = {name: _spelled(value) for name, value in variant.record["sweep"].items()} | held
+    return held
+
+
+def _lines(variants: Sequence[Variant], parameter: str) -> list[Line]:
+    lines: dict[tuple[str, str], Line] = {}
+    for variant in variants:
+        swept = variant.record["sweep"]
+        others = [f"{name} = {_spelled(v)}" for name, v in swept.items() if name != parameter]
+        key = (variant.record["series"], ", ".join(others))
+        lines.setdefault(key, Line(*key, {})).variants[_spelled(swept[parameter])] = variant
+    return _renamed(list(lines.values()))
+
+
 def sweeps(study: Study) -> list[Sweep]:
-    lines: dict[str, dict[tuple[str, str], Line]] = {}
-    values: dict[str, dict[str, Any]] = {}
-    for variant in study.ran:
-        swept = variant.record.get("sweep") or {}
-        for parameter, value in swept.items():
-            others = [f"{name} = {_spelled(v)}" for name, v in swept.items() if name != parameter]
-            key = (variant.record["series"], ", ".join(others))
-            line = lines.setdefault(parameter, {}).setdefault(key, Line(*key, {}))
-            line.variants[_spelled(value)] = variant
-            values.setdefault(parameter, {})[_spelled(value)] = value
+    """Each swept parameter. Where its lines would be too many, the other parameters are held."""
     found = []
-    for parameter, seen in values.items():
-        numeric = all(type(value) in (int, float) for value in seen.values())
-        places = {text: float(index) for index, text in enumerate(seen)}
+    held = _held(study)
+    for parameter in dict.fromkeys(name for v in study.ran for name in v.record["sweep"]):
+        variants = [variant for variant in study.ran if parameter in variant.record["sweep"]]
+        values = {
+            _spelled(value): value for value in (v.record["sweep"][parameter] for v in variants)
+        }
+        numeric = all(type(value) in (int, float) for value in values.values())
+        places = {text: float(index) for index, text in enumerate(values)}
         if numeric:
-            places = dict(sorted(seen.items(), key=lambda pair: pair[1]))
-        if len(places) > 1:
-            found.append(Sweep(parameter, places, numeric, _renamed([*lines[parameter].values()])))
+            places = dict(sorted(values.items(), key=lambda pair: pair[1]))
+        lines = _lines(variants, parameter)
+        fixed: dict[str, str] = {}
+        if len(lines) > MOST_LINES:
+            swept = {name for variant in variants for name in variant.record["sweep"]}
+            fixed = {name: text for name, text in held.items() if name in swept - {parameter}}
+            variants = [variant for variant in variants if _is_at(variant, fixed)]
+            lines = [replace(line, rest="") for line in _lines(variants, parameter)]
+        if len(places) > 1 and lines:
+            found.append(Sweep(parameter, places, numeric, lines, fixed))
     return found
+
+
+def _is_at(variant: Variant, fixed: Mapping[str, str]) -> bool:
+    swept = variant.record["sweep"]
+    return all(_spelled(swept[name]) == text for name, text in fixed.items() if name in swept)
 
 
 def ranks(study: Study, sweep: Sweep, measure: Measure) -> dict[str, dict[int, int]]:

@@ -1,5 +1,6 @@
 """The plot of performance against the gap."""
 
+import math
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -10,8 +11,9 @@ from fairml.report.variant_tables import notable
 from fairml.report.view import Study, Variant, describe
 
 # Where a point's number may go, in points. The selected variant's whiskers occupy its sides.
-_SIDES = (9j, -10j, 11, -11)
-_CORNERS = (10 + 10j, -10 + 10j, 10 - 11j, -10 - 11j)
+_SIDES = (8.5j, -9j, 8.5 + 0j, -8.5 + 0j)
+_CORNERS = (9 + 9j, -9 + 9j, 9 - 10j, -9 - 10j)
+_DIGIT, _CRAMPED, _ROOMY = 5, 7, 8.4
 _UNMITIGATED = ("X", "✖", canvas.INK)
 _OTHER = (".", "•", canvas.GREY)
 
@@ -76,14 +78,24 @@ def _ring(axes: Axes, study: Study, variant: Variant) -> None:
 
 
 def _number(axes: Axes, study: Study, variants: Sequence[Variant]) -> None:
-    """Put each number on the side of its point that has the most room."""
+    """Put each number on the side of its point with most room. In a crowd, some go without."""
     axes.get_ylim()  # Settles the limits, on which the transform depends.
     spots = {v: complex(*axes.transData.transform(study.points[v])) for v in study.points}
     taken = list(spots.values())
     for variant in sorted(variants, key=lambda variant: variant is not study.selected):
-        offsets = _CORNERS if variant is study.selected else _SIDES + _CORNERS
-        places = [spots[variant] + offset for offset in offsets]
-        best = max(places, key=lambda place: min(9, *(abs(place - other) for other in taken)))
-        taken.append(best)
+        label, chosen = str(variant.number), variant is study.selected
+        # A number is a row of digits, each of which needs room.
+        digits = [_DIGIT * (place - (len(label) - 1) / 2) for place in range(len(label))]
+        places = [
+            spots[variant] + offset + math.copysign(digits[-1], offset.real) * bool(offset.real)
+            for offset in (_CORNERS if chosen else _SIDES + _CORNERS)
+        ]
+        room = [
+            min(_ROOMY, *(abs(p + d - other) for d in digits for other in taken)) for p in places
+        ]
+        if max(room) < _CRAMPED and not chosen and len(variants) < len(spots):
+            continue
+        best = places[room.index(max(room))]
+        taken += [best + digit for digit in digits]
         x, y = axes.transData.inverted().transform((best.real, best.imag))
-        axes.text(x, y, str(variant.number), size=8, ha="center", va="center", zorder=5)
+        axes.text(x, y, label, size=8, ha="center", va="center", zorder=5)

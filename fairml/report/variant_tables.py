@@ -193,7 +193,7 @@ def rounds(study: Study) -> Table:
         met = variant is not None and repeat not in failed
         outcome = [Tag("met", "good") if met else Tag("not met", "bad")]
         cells = [
-            Cell(f"Round {repeat + 1}"),
+            Cell(str(repeat + 1)),
             Cell(variant.label, tags=flag_tags(variant)) if variant else Cell("None qualified"),
             *(estimate_cell(values.get(measure)) for measure in study.key_measures),
             Cell(tags=outcome) if study.record["requirements"] else Cell(),

@@ -322,14 +322,18 @@ class Study:
         return [*filter(None, map(self.baseline, self.focus)), *self.focus]
 
     def shown_round(self, variant: Variant) -> int:
-        """The round whose groups are shown: the first that selected it, or in which it ran."""
-        ran = [record for record in variant.rounds if record["status"] == "ok"]
+        """The first round that selected a variant, or in which it ran. Its baseline follows it."""
+        lead = next((one for one in self.focus if self.baseline(one) is variant), variant)
+        ran = [record for record in lead.rounds if record["status"] == "ok"]
         return next((record for record in ran if record.get("selected")), ran[0])["repeat"]
 
+    def rows(self, split: str, variant: Variant) -> str:
+        """The rows that a variant's tables of one round are about, in words."""
+        return words.split(split) + f" of round {self.shown_round(variant) + 1}" * (self.rounds > 1)
+
     def shown(self, variant: Variant, table: str, **wanted: object) -> list[Record]:
-        """A variant's records on the judged rows. Its baseline shows the same round."""
-        lead = next((one for one in self.focus if self.baseline(one) is variant), variant)
-        return variant.records(table, split=self.split, repeat=self.shown_round(lead), **wanted)
+        """A variant's records on the judged rows."""
+        return variant.records(table, split=self.split, repeat=self.shown_round(variant), **wanted)
 
     def band(self, metric: str, attribute: str | None) -> tuple[str, Range] | None:
         """The name and the bounds of the range that a value's verdict is against."""
