@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from threading import Thread
 
 import joblib
 import numpy as np
@@ -13,6 +14,7 @@ from fairml.results import Record, Tables, add_measured, all_passed, empty_table
 from fairml.runtime.data import Data, Encoder, FileTask, Ledger, file_tasks, load
 from fairml.runtime.decisions import Decisions
 from fairml.runtime.details import run_analyses
+from fairml.runtime.judging import FLAGS
 from fairml.runtime.measure import BackendMetrics, Summary, needs_features, needs_rows
 from fairml.runtime.notes import Subject
 from fairml.runtime.overview import study_record
@@ -66,6 +68,8 @@ def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
             for point in measured.tables["curves"]:
                 point["cutoff"] = round(1 - point["cutoff"], 12)
         variant = _variant(audit, decisions) | {"passed": measured.met, "cutoff": finding.cutoff}
+        if measured.trivial:
+            variant["flags"].append({"code": "trivial", "message": FLAGS["trivial"]})
         tables["variants"].append(variant)
         add_measured(tables, variant, "all", measured.tables | {"details": [*finding.details]})
 
@@ -130,11 +134,15 @@ def _stream(audit: Audit) -> tuple[list[Finding], Ledger]:
 def _read(audit: Audit, task: FileTask) -> tuple[list[Summary], Ledger]:
     ledger = Ledger()
     so_far: list[Summary] = []
+    # The checksum is remembered; another core works it out while this one counts.
+    hashing = Thread(target=lambda: task.file.sha256, daemon=True)
+    hashing.start()
     for batch in task.batches(ledger):
         if len(batch):
             predictions = (each.read(batch)[0] if each else None for each in audit.judged)
             new = [Summary.of(batch, prediction, audit) for prediction in predictions]
             so_far = list(map(operator.add, so_far, new)) if so_far else new
+    hashing.join()
     return so_far, ledger
 
 

@@ -56,9 +56,7 @@ def measured(table, study, backend_metrics=None, **options):
 
 def generated_metrics(backend, names):
     """The `backend_metrics` function that the backend writes for these metrics."""
-    namespace = {}
-    exec(
-        backend_named(backend).templates.get_template("metrics.py.j2").render(metrics=names),
-        namespace,
-    )
+    namespace, chosen = {}, backend_named(backend)
+    code = chosen.templates.get_template("metrics.py.j2").render(metrics=names)
+    exec(f"{chosen.first_import}\n{code}", namespace)
     return namespace["backend_metrics"]

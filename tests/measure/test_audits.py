@@ -148,6 +148,31 @@ def test_deciles_are_ranks_and_not_probabilities(tmp_path):
     assert results["calibration"] == []
 
 
+def test_a_vendor_that_passes_nearly_everyone_is_flagged(tmp_path):
+    clauses = "prediction s favorable > 0.1 prediction p favorable 1"
+    results = audit(tmp_path, random_table(), "label y favorable 1 protected g", clauses)
+    assert [[flag["code"] for flag in v["flags"]] for v in results["variants"]] == [["trivial"], []]
+
+
+def test_a_prediction_is_not_among_the_features_that_find_neighbours(tmp_path):
+    # Each row has one twin in x, with the opposite decision.
+    table = pd.DataFrame({"g": list("ab") * 10, "x": np.arange(20) // 2, "p": [0, 1] * 10})
+    clauses = "prediction p favorable 1 metrics consistency(neighbors = 2)"
+    assert (
+        value(audit(tmp_path, table, "protected g", clauses), "consistency(neighbors = 2)") == 0.5
+    )
+
+
+@pytest.mark.parametrize(
+    ("task", "metric", "expected"),
+    [("continuous", "mean_prediction_difference", 0.75), ("multiclass", "class_share_gap", 0.5)],
+)
+def test_labels_of_other_tasks_can_be_audited(tmp_path, task, metric, expected):
+    table = pd.DataFrame({"g": list("aaaabbbb"), "y": [1, 1, 2, 3, 2, 2, 3, 3]})
+    dataset = f'label y {task} protected g privileged "a"'
+    assert value(audit(tmp_path, table, dataset, f"metrics {metric}"), metric) == expected
+
+
 @pytest.mark.parametrize("test", ["> 0.5", "above median"])
 def test_a_missing_prediction_is_an_error_unless_the_model_handles_it(tmp_path, test):
     table = random_table(30)

@@ -188,6 +188,7 @@ def test_multiclass_metrics(tmp_path):
         "accuracy": sklearn.accuracy_score(table.y, table.p),
         "balanced_accuracy": sklearn.balanced_accuracy_score(table.y, table.p),
         "macro_f1": sklearn.f1_score(table.y, table.p, average="macro"),
+        "class_share_gap": np.ptp(pd.crosstab(table.g, table.p, normalize="index"), axis=0).max(),
         "rms_tpr_gap": np.sqrt(np.mean(gaps**2)),
     }
     assert_values(table, dataset_of(table, tmp_path, task="multiclass"), expected)

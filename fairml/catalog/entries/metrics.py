@@ -197,6 +197,12 @@ _ALL_GROUPS = (
         "The largest gap between two groups in the true or the false positive rate.",
     ),
     _gap(
+        "class_share_gap",
+        "The largest gap between two groups in the share of outcomes of any one class.",
+        tasks=("multiclass",),
+        **OUTCOMES_ALONE,
+    ),
+    _gap(
         "rms_tpr_gap",
         "How far the groups' recall of a class lies from everyone's: summed over the groups, "
         "then the root mean square over the classes.",

@@ -2,9 +2,9 @@
 
 from fairml.runtime.measure.agenda import needs_features, needs_rows
 from fairml.runtime.measure.backend import BackendMetrics, WeightedRows
-from fairml.runtime.measure.formulas import too_small
 from fairml.runtime.measure.judging import Measured, is_trivial
 from fairml.runtime.measure.parts import at_thresholds, measure, of_counts
+from fairml.runtime.measure.scope import too_small
 from fairml.runtime.measure.summary import Summary
 
 __all__ = [

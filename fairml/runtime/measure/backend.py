@@ -10,7 +10,7 @@ import numpy as np
 from fairml.errors import FairMLError
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.estimates import Estimate
-from fairml.runtime.measure.formulas import Scope
+from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import Tally
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Array
 

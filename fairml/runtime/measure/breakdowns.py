@@ -5,11 +5,12 @@ import numpy as np
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.agenda import Agenda, Breakdown, entry_of
 from fairml.runtime.measure.estimates import plain
-from fairml.runtime.measure.formulas import Difference, Scope, formula_of
+from fairml.runtime.measure.formulas import Difference, formula_of
 from fairml.runtime.measure.groups import HEADLINE, Record, side_name
 from fairml.runtime.measure.outcomes import CUTOFFS
 from fairml.runtime.measure.rates import ALL, RATES, Rate
 from fairml.runtime.measure.resampling import Sums
+from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import WEIGHT, Tally
 from fairml.runtime.measure.verdicts import ROUNDING
 from fairml.runtime.rows import Array

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairml import catalog
-from fairml.runtime.measure.formulas import Conditional, Formula, Scope
+from fairml.runtime.measure.formulas import Conditional, Formula
 from fairml.runtime.measure.intervals import simultaneous_factor
 from fairml.runtime.measure.resampling import Resampler
+from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import Tally
 from fairml.runtime.rows import Array
 

@@ -1,8 +1,8 @@
 """One formula for each metric: which groups it compares, how, and why it can be undefined."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -12,67 +12,12 @@ from fairml.runtime.measure import rates
 from fairml.runtime.measure.intervals import Band, leads, percentiles, small_sample_factor
 from fairml.runtime.measure.rates import ALL, RATES, Cells, Rate, divide
 from fairml.runtime.measure.resampling import Resampler, Sums
-from fairml.runtime.measure.tally import WEIGHT, Axis, Tally
-from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
-from fairml.runtime.study import Metric, SmallGroups
+from fairml.runtime.measure.scope import Scope
+from fairml.runtime.measure.tally import WEIGHT
+from fairml.runtime.rows import Array
+from fairml.runtime.study import Metric
 
 FEWER_THAN_TWO = "There are fewer than two groups to compare"
-
-
-def too_small(group_rows: Array, all_rows: int, small: SmallGroups | None) -> Array:
-    """Which groups `ignore groups below` leaves out. All rows include those of unknown group."""
-    small = small or SmallGroups()
-    return (group_rows < (small.rows or 0)) | (group_rows / all_rows < (small.share or 0))
-
-
-@dataclass(frozen=True, eq=False)
-class Scope:
-    """Masks over a tally's groups. Unknown, empty and ignored groups are in no gap."""
-
-    axis: Axis
-    compared: Array
-    ignored: Array
-    privileged: Array
-    unprivileged: Array
-
-    @classmethod
-    def of(cls, tally: Tally, small: SmallGroups | None) -> "Scope":
-        rows = tally.group_rows
-        known = (rows > 0) & (np.arange(len(rows)) < len(rows) - 1)
-        ignored = known & too_small(rows, rows.sum(), small)
-        compared = known & ~ignored
-        sides = np.array([*tally.groups.sides, NEITHER] if tally.groups.sides else NEITHER)
-        privileged, unprivileged = (compared & (sides == s) for s in (PRIVILEGED, UNPRIVILEGED))
-        return cls(tally.groups, compared, ignored, privileged, unprivileged)
-
-    @classmethod
-    def of_all(cls, groups: int, sides: Array | None) -> "Scope":
-        everyone = np.ones(groups, dtype=bool)
-        privileged, unprivileged = (everyone & (sides == s) for s in (PRIVILEGED, UNPRIVILEGED))
-        return cls(Axis(), everyone, ~everyone, privileged, unprivileged)
-
-    @property
-    def everyone(self) -> Array:
-        return np.ones_like(self.compared)
-
-    def alone(self, group: int) -> Array:
-        return np.arange(len(self.compared)) == group
-
-    def against(self, group: int) -> "Scope":
-        """The privileged side and this one unprivileged group."""
-        return replace(self, unprivileged=self.alone(group))
-
-    def between(self, first: int, second: int) -> "Scope":
-        return replace(self, privileged=self.alone(first), unprivileged=self.alone(second))
-
-    def sides(self) -> Iterator[tuple[str, Array]]:
-        for word, side in (("privileged", self.privileged), ("unprivileged", self.unprivileged)):
-            only = f" ({self.axis.names[side.argmax()]})" if side.sum() == 1 else ""
-            yield f"The {word} side{only}", side
-
-    def groups(self) -> Iterator[tuple[str, Array]]:
-        for group in np.flatnonzero(self.compared):
-            yield f"The group {self.axis.names[group]}", self.alone(group)
 
 
 @dataclass(frozen=True)
@@ -173,27 +118,31 @@ class LargestGap(Formula):
 
     second: Rate | None = None
 
-    @property
-    def _rates(self) -> list[Rate]:
+    def _rates(self, sums: Sums) -> list[Rate]:
         return [self.rate, self.second] if self.second else [self.rate]
 
     def value(self, sums: Sums, scope: Scope) -> Array:
         if scope.compared.sum() < 2:
             return _nothing(sums, scope)
         cells = sums.each(scope.compared)
-        return np.max([self._spread(rate.compute(cells)) for rate in self._rates], axis=0)
+        return np.max([self._spread(rate.compute(cells)) for rate in self._rates(sums)], axis=0)
 
     def interval(self, resampler: Resampler, scope: Scope) -> tuple[Array, Array]:
-        bands = [group_bands(rate, resampler, scope.compared) for rate in self._rates]
-        return _largest_lead(bands)
+        compared = self._rates(resampler.observed)
+        return _largest_lead([group_bands(rate, resampler, scope.compared) for rate in compared])
 
     def reason(self, sums: Sums, scope: Scope, stratum: int) -> str | None:
         if scope.compared.sum() < 2:
             return FEWER_THAN_TWO
-        return _first_lack(self._rates, sums, list(scope.groups()), stratum)
+        return _first_lack(self._rates(sums), sums, list(scope.groups()), stratum)
 
     def _spread(self, by_group: Array) -> Array:
         return np.ptp(by_group, axis=-1)
+
+
+class ClassShareGap(LargestGap):
+    def _rates(self, sums: Sums) -> list[Rate]:
+        return [rates.class_share(outcome) for outcome in range(sums.sums[WEIGHT].shape[-1])]
 
 
 class SmallestRatio(LargestGap):
@@ -246,6 +195,7 @@ _NAMED: dict[str, Formula] = {
     "demographic_parity_ratio": SmallestRatio(rates.SELECTION_RATE),
     "equal_opportunity_gap": LargestGap(rates.RECALL),
     "equalized_odds_difference": LargestGap(rates.RECALL, rates.FALSE_POSITIVE_RATE),
+    "class_share_gap": ClassShareGap(rates.class_share(0)),
     "rms_tpr_gap": RmsRecallGap(rates.BALANCED_ACCURACY),
     "explainable_discrimination": Conditional(rates.SELECTION_RATE, explainable=True),
     "illegal_discrimination": Conditional(rates.SELECTION_RATE, explainable=False),

@@ -8,10 +8,11 @@ from fairml.catalog import METRICS
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.agenda import Agenda
 from fairml.runtime.measure.estimates import Estimate, bounded, plain
-from fairml.runtime.measure.formulas import FEWER_THAN_TWO, Scope, group_bands
+from fairml.runtime.measure.formulas import FEWER_THAN_TWO, group_bands
 from fairml.runtime.measure.intervals import Band, leads
 from fairml.runtime.measure.rates import ALL, RATES, SELECTED, divide
 from fairml.runtime.measure.resampling import Resampler
+from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import WEIGHT, Axis, Tally
 from fairml.runtime.rows import PRIVILEGED, UNPRIVILEGED, Array
 
@@ -90,7 +91,7 @@ def _add_impact(records: list[Record], tally: Tally, scope: Scope, rate: Array, 
     highest = compared[rate[compared].argmax()]
     least, most = leads(Band(*(end[compared] for end in band)).logarithm(), len(compared) - 1)
     size = _effective_rows(tally, rate)
-    for group, low, high in zip(compared, np.exp(-most), np.exp(-least), strict=True):
+    for group, low, high in zip(compared.tolist(), np.exp(-most), np.exp(-least), strict=True):
         ratio = float(rate[group] / rate[highest])
         records[group]["impact_ratio"] = ratio
         # A group that is surely the highest has the ratio 1 by definition, not by estimate.

@@ -17,9 +17,10 @@ from fairml.runtime.measure.estimates import (
     plain,
     worst,
 )
-from fairml.runtime.measure.formulas import Conditional, Scope, formula_of
+from fairml.runtime.measure.formulas import formula_of
 from fairml.runtime.measure.groups import Record, group_records
 from fairml.runtime.measure.resampling import Resampler
+from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import Tally
 from fairml.runtime.measure.verdicts import judge, range_for
 from fairml.runtime.rows import Array
@@ -131,15 +132,12 @@ class Judge:
             return Estimate(reason=lack)
         if entry.needs_sides and scope.axis.sides is None:
             return Estimate(reason=f"No side of {scope.axis.title} is privileged.")
+        members = involved(entry, scope)
         if group is not None:
-            scope = scope.against(group)
-        # A group on its own is judged only in the strata where it has members.
-        alone = group is not None and not isinstance(formula, Conditional)
+            # A group on its own is judged only in the strata where it has members.
+            scope, members = scope.against(group), scope.alone(group)
         resampler = self.resamplers[self.agenda.breakdown(metric, attributes)]
-        strata = judged_strata(
-            resampler.tally, scope.unprivileged if alone else involved(entry, scope)
-        )
-        return estimate(entry, formula, resampler, scope, strata)
+        return estimate(entry, formula, resampler, scope, judged_strata(resampler.tally, members))
 
     def _measure(self, metric: Metric, attributes: Attributes | None) -> Record:
         found = self._estimate(metric, attributes)
@@ -195,7 +193,7 @@ class Judge:
         for attributes in self.agenda.protected:
             yield record(attributes, None, self._estimate(metric, attributes))
             scope = self.scopes[attributes]
-            if entry.needs_sides and scope.unprivileged.sum() > 1:
+            if entry.family == "two-sided" and scope.unprivileged.sum() > 1:
                 for group in np.flatnonzero(scope.unprivileged).tolist():
                     found = self._own_estimate(metric, attributes, group)
                     yield record(attributes, scope.axis.names[group], found)

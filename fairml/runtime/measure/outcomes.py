@@ -11,7 +11,7 @@ from fairml.errors import FairMLError
 from fairml.runtime.data import Data, Grouping
 from fairml.runtime.measure import rates, row_values
 from fairml.runtime.measure.agenda import Agenda, Breakdown, Evidence
-from fairml.runtime.measure.tally import BLOCKS, Axis, Coded, Tally, Units, count
+from fairml.runtime.measure.tally import BLOCKS, Axis, Coded, Tally, Units, count, refuse_too_many
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
 
@@ -59,7 +59,8 @@ class Outcomes:
             scores=score is not None,
             probabilities=score is not None and bool(score.min() >= 0 and score.max() <= 1),
             features=repaired is not None and repaired.shape[1] > 0,
-            repair=self.features is not None and np.shape(repaired) == self.features.shape,
+            repair=self.features is not None
+            and (self.repaired is None or self.repaired.shape == self.features.shape),
         )
 
     def tallies(self, agenda: Agenda) -> dict[Breakdown, Tally]:
@@ -79,6 +80,7 @@ class Outcomes:
             return count(groups, self.bands(CUTOFFS), *self._cells, self.weight, values)
 
         strata = self.strata(breakdown)
+        refuse_too_many(groups.axis, strata.axis if strata else Axis(), self._cells[1])
         values = self.values(resampled, strata)
         if not strata:
             values |= self.values(described - {rates.PLACEMENT}, None)

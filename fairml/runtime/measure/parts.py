@@ -10,11 +10,12 @@ from fairml.runtime.measure.agenda import Agenda, entry_of
 from fairml.runtime.measure.backend import BackendMetrics
 from fairml.runtime.measure.breakdowns import at_each_cutoff
 from fairml.runtime.measure.estimates import involved, judged_strata, worst
-from fairml.runtime.measure.formulas import Conditional, Scope, formula_of
+from fairml.runtime.measure.formulas import Conditional, formula_of
 from fairml.runtime.measure.judging import Judge, Measured
 from fairml.runtime.measure.outcomes import Outcomes
 from fairml.runtime.measure.resampling import Sums
-from fairml.runtime.measure.tally import WEIGHT, count
+from fairml.runtime.measure.scope import Scope
+from fairml.runtime.measure.tally import WEIGHT, count, refuse_too_many
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
 from fairml.runtime.study import Metric, Study
@@ -72,6 +73,7 @@ def at_thresholds(
         if entry.needs_sides and groups.axis.sides is None:
             continue
         tally = count(groups, strata, outcomes.label, (2, 1), outcomes.weight)
+        refuse_too_many(tally.groups, tally.strata, (2, 2))
         scope = Scope.of(tally, study.ignore_below)
         shape = (*tally.rows.shape[:3], len(cutoffs) + 1)
         cell = (strata.codes if strata else 0, groups.codes, outcomes.label, band)

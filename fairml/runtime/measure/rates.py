@@ -78,6 +78,10 @@ def _cell(label: int, outcome: int) -> Callable[[Array], Array]:
     return lambda cells: cells[..., label, outcome]
 
 
+def class_share(outcome: int) -> Rate:
+    return _share(lambda cells: cells[..., outcome].sum(axis=-1), ALL)
+
+
 def mean_of(value: str, part: Part = ALL) -> Rate:
     def compute(cells: Cells) -> Array:
         return divide(part.total(cells[value]), part.total(cells[WEIGHT]))

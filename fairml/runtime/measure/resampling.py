@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from fairml.runtime.measure.rates import ALL, Cells, divide
-from fairml.runtime.measure.tally import BLOCKS, WEIGHT, Tally
+from fairml.runtime.measure.tally import BLOCKS, WEIGHT, Tally, refuse_too_many
 from fairml.runtime.rows import Array
 
 RESAMPLES = 1000
@@ -62,7 +62,7 @@ class SmoothedCounts(Sums):
         )
         unit_weight = np.nan_to_num(divide(squared, total))[..., None, None]
         prior = _prior(*drawn.shape[-2:]) / (len(self.tally.strata) if strata_add_up else 1)
-        random = np.random.default_rng([self.seed, zlib.crc32(groups.tobytes()), pool])
+        random = _generator(self.seed, self.tally.rows, groups, np.array(pool))
         return {WEIGHT: drawn + unit_weight * random.standard_gamma(prior, drawn.shape)}
 
 
@@ -78,12 +78,14 @@ class Resampler:
     @cached_property
     def counts(self) -> Sums:
         tally = self.tally
+        # The batches of an audit may each be within the limit and pass it together.
+        refuse_too_many(tally.groups, tally.strata, tally.rows.shape[2:])
         if tally.clustered:
             return SmoothedCounts(self._redrawn(WEIGHT), tally, self.seed)
         # This gamma has the mean and the variance of the cell's reweighted rows.
         scale = np.nan_to_num(divide(tally.squared_weight, tally.weight))
         shape = np.nan_to_num(divide(tally.weight, scale))
-        drawn = np.random.default_rng(self.seed).standard_gamma(shape, (RESAMPLES, *shape.shape))
+        drawn = _generator(self.seed, tally.rows).standard_gamma(shape, (RESAMPLES, *shape.shape))
         return SmoothedCounts(drawn * scale, tally, self.seed)
 
     @cached_property
@@ -92,6 +94,13 @@ class Resampler:
 
     def _redrawn(self, name: str) -> Array:
         return np.tensordot(_block_weights(self.seed), self.tally.blocks[name], axes=1)
+
+
+def _generator(seed: int, *counts: Array) -> np.random.Generator:
+    """Seeded by the counts too, or a seed whose draws run narrow would do so on all data."""
+    return np.random.default_rng(
+        [seed, *(zlib.crc32(each.astype("<i8").tobytes()) for each in counts)]
+    )
 
 
 def _select(cells: Array, groups: Array, pool: bool) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairml.errors import FairMLError
+from fairml.runtime.data.groups import MOST_GROUPS, too_many_groups
 from fairml.runtime.rows import Array
 
 UNKNOWN_NAME = "(unknown)"
@@ -39,6 +40,8 @@ class Axis:
             return self
         both = self.keys + other.keys
         keys = tuple(sorted(set(both)))
+        if len(keys) > MOST_GROUPS:
+            raise too_many_groups(self.title)
 
         def merged(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
             by_key = dict(zip(both, first + second, strict=True))
@@ -100,7 +103,6 @@ class Tally:
 
     def _moved_to(self, strata: Axis, groups: Axis) -> "Tally":
         shape = (len(strata), len(groups), *self.rows.shape[2:])
-        _refuse_too_many(shape, strata, groups)
         places = np.ix_(self.strata.places_in(strata), self.groups.places_in(groups))
 
         def moved(cells: Array) -> Array:
@@ -133,7 +135,6 @@ def count(
     """Tally rows, whose `cell` is a flat index into labels by outcomes."""
     strata_axis = strata.axis if strata else Axis()
     shape = (len(strata_axis), len(groups.axis), *cell_shape)
-    _refuse_too_many(shape, strata_axis, groups.axis)
     size = math.prod(shape)
 
     # Shifting by one makes room for the unknown code; `summed` rolls it round to the last place.
@@ -170,12 +171,14 @@ def count(
     return Tally(strata_axis, groups.axis, rows, sums, squared_weight, blocks, clustered)
 
 
-def _refuse_too_many(shape: tuple[int, ...], strata: Axis, groups: Axis) -> None:
-    if math.prod(shape) <= MAX_CELLS:
+def refuse_too_many(groups: Axis, strata: Axis, cell_shape: tuple[int, ...]) -> None:
+    """Refuse a tally that is too large to resample."""
+    cells = len(groups) * len(strata) * math.prod(cell_shape)
+    if cells <= MAX_CELLS:
         return
     within = f" within {len(strata) - 1:,} values of {strata.title}" if strata.title else ""
     raise FairMLError(
         f"Measuring {len(groups) - 1:,} groups of {groups.title}{within} takes "
-        f"{math.prod(shape):,} counts of label and decision; the limit is {MAX_CELLS:,}. "
+        f"{cells:,} counts of label and decision; the limit is {MAX_CELLS:,}. "
         "Merge values with `derive`, for example with bin(...)."
     )

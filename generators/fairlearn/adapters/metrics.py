@@ -1,6 +1,7 @@
 """A tally as the keyword arguments that Fairlearn's and scikit-learn's metrics take."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,10 +29,17 @@ class Sides:
         return np.divide(metric(**self.unprivileged), metric(**self.privileged))
 
 
-def by_group(tally: WeightedRows) -> Arguments:
-    """The rows of the groups that are compared, with the group as the sensitive feature."""
+def by_group(tally: WeightedRows, *rates: Callable[..., float]) -> dict[str, Any]:
+    """The arguments of a MetricFrame of these rates, by name, over the groups that are compared."""
     known = tally.group != UNKNOWN
-    return {**_rows(tally, known), "sensitive_features": tally.group[known]}
+    rows = _rows(tally, known)
+    weights = {"sample_weight": rows.pop("sample_weight")}
+    return {
+        **rows,
+        "metrics": {rate.__name__: rate for rate in rates},
+        "sample_params": {rate.__name__: weights for rate in rates},
+        "sensitive_features": tally.group[known],
+    }
 
 
 def _rows(tally: WeightedRows, which: Array | slice) -> Arguments:
