@@ -13,6 +13,7 @@ from fairml.language import expressions as ex
 from fairml.language import model as ast
 from fairml.language.metamodel import metamodel
 from fairml.language.tokens import Token, tokenize
+from fairml.language.values import parameter_for, spelling
 
 Role = typing.Literal[
     "keyword",
@@ -65,7 +66,7 @@ def keywords() -> frozenset[str]:
 
 def catalog_entry(name: str) -> Entry | None:
     """The classifier, mitigation, metric or analysis of this name, in any letter case."""
-    return next((_ENTRIES[known] for known in _ENTRIES if known.lower() == name.lower()), None)
+    return _ENTRIES.get(spelling(name, _ENTRIES) or "")
 
 
 def names(root: ex.Node) -> dict[ex.Name, Role]:
@@ -115,7 +116,7 @@ def _words_in(value: ex.Node) -> list[ex.Name]:
 def _columns_passed(call: ast.Call) -> Iterator[ex.Name]:
     entry = catalog_entry(call.name.text) if call.arguments else None
     for argument in call.arguments:
-        parameter = entry and entry.parameter(argument.name.text)
+        parameter = entry and parameter_for(argument.name, entry.parameters)
         if parameter and "column" in parameter.kinds:
             words = _words_in(argument.value)
             yield from (word for word in words if word.text not in parameter.options)

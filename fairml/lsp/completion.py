@@ -40,6 +40,11 @@ def complete(cursor: Cursor) -> list[Suggestion]:
         found += [*completer.names(), *completer.keywords()]
     if cursor.begins_clause or (cursor.may_end_clause and cursor.typed and not found):
         found += completer.clauses() if cursor.header else completer.declarations()
+    if cursor.typed[:1].isdigit():
+        # Enter after a typed `4` must end the line, and not accept `40`.
+        return [
+            suggestion for suggestion in found if suggestion.label.startswith(f"`{cursor.typed}")
+        ]
     return found
 
 
@@ -72,10 +77,10 @@ class _Completer:
             yield self._clause(word)._replace(snippet=snippet, leads_on=not snippet)
 
     def clauses(self) -> Iterator[Suggestion]:
-        kind = self.cursor.header[-5].word if self.cursor.is_study else "dataset"
-        block = self.block if self.cursor.is_study else self.dataset
+        kind = self.cursor.kind
+        block = self.dataset if kind == "dataset" else self.block
         given = {clause.keyword.text for clause in block.clauses} if block else set()
-        lacking = [word for word in ESSENTIAL.get(kind, ()) if word not in given]
+        lacking = [word for word in ESSENTIAL[kind] if word not in given]
         is_continuous = bool(self.facts and self.facts.task == "regression")
         unfit = {*glossary.BRITISH, "classifier" if is_continuous else "regressor"}
         unfit |= EXPERIMENTS_ONLY if kind == "audit" else {"prediction"}

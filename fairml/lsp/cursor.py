@@ -15,6 +15,12 @@ from fairml.lsp.reading import Reading, blanked
 _OPEN_ENDS = (",", "(", "[", "and", "or")
 # No rule matches it, so the parser stops there and says what it would have taken.
 _STOP = " \0"
+# The clauses of each kind of block, and a header to stand in for one that may be unfinished.
+_BLOCKS = {
+    "dataset": (DATASET_CLAUSES, "dataset d { "),
+    "experiment": (STUDY_CLAUSES, "experiment e on d { "),
+    "audit": (STUDY_CLAUSES, "audit a on d { "),
+}
 
 
 class Cursor:
@@ -27,11 +33,9 @@ class Cursor:
         self.previous = before[-1].word if before else ""
         self.starts_line = not before or "\n" in document.text[before[-1].end : self.span.start]
         self.header, body = _declaration(before)
-        self.is_study = len(self.header) > 3 and self.header[-3].word == "on"
-        self.forms = STUDY_CLAUSES if self.is_study else DATASET_CLAUSES
-        self._opening = "audit a on d { " if self.is_study else "dataset d { "
-        if not self.header:
-            self.forms, self._opening = DECLARATIONS, ""
+        kinds = (token.word for token in self.header if token.word in _BLOCKS)
+        self.kind = next(kinds, "dataset")
+        self.forms, self._opening = _BLOCKS[self.kind] if self.header else (DECLARATIONS, "")
         self.clause = self._last_clause(body)
         self.keyword = self.clause[0].word if self.clause else ""
 

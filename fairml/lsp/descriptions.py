@@ -42,22 +42,17 @@ def kind_of(entry: Entry) -> str:
 def describe_entry(entry: Entry) -> str:
     facts = {"Range": _extent(*entry.bounds)} if isinstance(entry, Metric) else {}
     facts |= facts_of(entry)
-    facts["Backends"] = joined(_backend_notes(entry))
+    facts["Backends"] = joined(backends_of(entry))
+    algorithms = {title: m.algorithm for title, m in _methods(entry.name).items() if m}
+    if len(set(algorithms.values())) > 1:
+        facts |= {f"On {title}": algorithm for title, algorithm in algorithms.items()}
     parameters = (f"`{each.name}`: {each.help}".rstrip(": ") for each in entry.parameters)
     paragraphs = [
-        f"**{entry.name}** · {kind_of(entry)}",
         entry.help,
         "  \n".join(f"{heading}: {fact}" for heading, fact in facts.items()),
         "\n".join(f"- {parameter}" for parameter in parameters),
     ]
     return "\n\n".join(filter(None, paragraphs))
-
-
-def _backend_notes(entry: Entry) -> list[str]:
-    """The backends, each with its algorithm where they run different ones."""
-    methods = {title: _methods(entry.name)[title] for title in backends_of(entry)}
-    differ = len({method.algorithm for method in methods.values() if method}) > 1
-    return [f"{title} ({m.algorithm})" if differ else title for title, m in methods.items()]
 
 
 def _extent(low: float | None, high: float | None) -> str:

@@ -32,7 +32,8 @@ def _about(reading: Reading, piece: Piece) -> str | None:
             return glossary.FUNCTIONS.get(piece.text.lower())
         # An unknown piece lies in a clause that does not parse yet.
         case "call" | "unknown" | "option" if entry:
-            return descriptions.describe_entry(entry)
+            heading = f"**{entry.name}** · {descriptions.kind_of(entry)}"
+            return f"{heading}\n\n{descriptions.describe_entry(entry)}"
         case "parameter" | "option":
             parameter = _parameter_at(reading, piece.start)
             return descriptions.describe_parameter(parameter) if parameter else None
@@ -55,6 +56,7 @@ def _keyword(reading: Reading, piece: Piece) -> str | None:
 
 
 def _parameter_at(reading: Reading, offset: int) -> Parameter | None:
+    known: tuple[Parameter, ...]
     for node in reading.model.walk():
         if isinstance(node, Source):
             arguments, known = node.options, SOURCE_OPTIONS

@@ -43,7 +43,9 @@ def completion_items(
                 label=suggestion.label,
                 kind=suggestion.kind,
                 detail=suggestion.detail or None,
-                documentation=markdown(suggestion.documentation),
+                documentation=markdown(suggestion.documentation)
+                if suggestion.documentation
+                else None,
                 sort_text=f"{rank:05}",
                 # `"male"` is found by typing `ma`, and a column by typing its opening backtick.
                 filter_text=quote + suggestion.label.strip(QUOTES),
@@ -56,5 +58,5 @@ def completion_items(
     return items
 
 
-def markdown(text: str) -> types.MarkupContent | None:
-    return types.MarkupContent(types.MarkupKind.Markdown, text) if text else None
+def markdown(text: str) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, text)

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
@@ -32,13 +32,18 @@ from fairml.lsp.rename import renamable, rename
 PAUSE = 0.005
 
 
+class AtPosition(Protocol):
+    text_document: types.TextDocumentIdentifier
+    position: types.Position
+
+
 class FairMLServer(LanguageServer):
     def __init__(self) -> None:
         # Whole texts are sent: pygls would apply partial edits with its own idea of a line.
         super().__init__(
             "fairml", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full
         )
-        self.suggest_command: str | None = None
+        self.editor = Abilities(snippets=False, suggest_command=None)
         self.problems: dict[str, Problems] = {}
         self.pending: dict[str, asyncio.TimerHandle] = {}
 
@@ -51,7 +56,7 @@ class FairMLServer(LanguageServer):
         path = to_fs_path(uri) or Path(self.workspace.root_path or "", "untitled.fairml")
         return Document(Path(path), self.workspace.get_text_document(uri).source)
 
-    def place(self, params: types.TextDocumentPositionParams) -> tuple[Document, int]:
+    def place(self, params: AtPosition) -> tuple[Document, int]:
         document = self.document(params.text_document.uri)
         return document, self.positions.offset(document, params.position)
 
@@ -106,7 +111,10 @@ def refusing() -> Iterator[None]:
 
 @server.feature(types.INITIALIZE)
 def initialize(params: types.InitializeParams) -> None:
-    server.suggest_command = (params.initialization_options or {}).get("suggestCommand")
+    documents = params.capabilities.text_document
+    item = documents and documents.completion and documents.completion.completion_item
+    options = params.initialization_options or {}
+    server.editor = Abilities(bool(item and item.snippet_support), options.get("suggestCommand"))
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -148,16 +156,15 @@ def quick_fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
 
 
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(list(' (["`/.')))
-def completions(params: types.CompletionParams) -> list[types.CompletionItem]:
+def completions(params: types.CompletionParams) -> types.CompletionList | None:
     cursor = Cursor(*server.place(params))
     trigger = params.context and params.context.trigger_character
     # Indenting is not asking for help, and an open list would take the next Enter.
     if trigger == " " and cursor.starts_line:
-        return []
-    path = "text_document.completion.completion_item.snippet_support"
-    snippets = bool(get_capability(server.client_capabilities, path, False))
-    editor = Abilities(snippets, server.suggest_command)
-    return completion_items(complete(cursor), cursor, server.positions, editor)
+        return None
+    items = completion_items(complete(cursor), cursor, server.positions, server.editor)
+    # The first character may turn out to be a digit or a quote, so the editor has to ask again.
+    return types.CompletionList(is_incomplete=not cursor.typed, items=items)
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from lsprotocol.types import CompletionItemKind as Kind
+from lsprotocol import types
+
+Kind = types.CompletionItemKind
 
 
 class Suggestion(NamedTuple):

@@ -75,7 +75,8 @@ class File:
 
     async def completions(self, **more):
         params = types.CompletionParams(**self.at, **more)
-        items = await self.client.text_document_completion_async(params)
+        found = await self.client.text_document_completion_async(params)
+        items = found.items if found else []
         return {item.label: item for item in sorted(items, key=lambda item: item.sort_text)}
 
     async def hover(self):

@@ -46,6 +46,7 @@ async def labels(editor, text):
         (dataset("protected grade privileged ‸"), ["0", "1", "in"]),
         # The ages are 20 to 60.
         (dataset("protected age privileged ‸"), [">= 40", "> 40", "<= 40", "< 40", "in"]),
+        (dataset("protected age privileged 4‸"), []),
         (dataset("protected name privileged ‸"), ["in"]),
         (dataset('where age > 1 and region not in ["EU", "‸"]'), ['"EU"', '"US"']),
         (
@@ -95,6 +96,7 @@ async def test_exactly_what_fits_is_offered(editor, text, expected):
         (LOANS + "experiment e on ‸", {"loans", "german"}, set()),
         (LOANS + "audit a on ‸ {\n  seed 1\n}\n", {"loans"}, set()),
         ("audit a on\n" + LOANS + "dataset more extends ‸", {"loans"}, {"more"}),
+        ("audit on loans {\n  ‸", {"prediction"}, {"source"}),
         ("import std.ger‸", {"std.german"}, set()),
     ],
 )

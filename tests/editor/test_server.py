@@ -75,7 +75,7 @@ async def test_a_mistake_in_an_imported_file_shows_on_its_import_until_it_is_sav
     ("clause", "phrases"),
     [
         ("metrics dispa‸rate_impact", ["Range: 0 or more", "Ideal: 1", "0.8..1.25", "Fairlearn"]),
-        ("mitigation Rew‸eighing", ["pre-processing", "Backends: AIF360 (", "and Fairlearn ("]),
+        ("mitigation Rew‸eighing", ["pre-processing", "Backends: AIF360 and Fairlearn"]),
         ("mitigation ‸RejectOption(", ["post-processing", "Backends: AIF360\n"]),
         ("mitigation GridSearch(con‸straint = auto)", ["equalized_odds", "Default: auto"]),
         ("req‸uire accuracy >= 0.5", ["status 1", "require disparate_impact in 0.8..1.25"]),

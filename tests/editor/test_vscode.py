@@ -203,6 +203,11 @@ def test_writing_and_running_a_model(browser, extensions, project):
         expect(report.locator("body")).to_contain_text("Reweighing")
 
         page.get_by_role("tab", name=re.compile("^loans.fairml")).click()
+        command(page, "FairML: Compare Backends")
+        expect(report.locator("body")).to_contain_text("AIF360 and Fairlearn", ignore_case=True)
+        assert (project / "loans_results" / "fairlearn" / "results.json").exists()
+
+        page.get_by_role("tab", name=re.compile("^loans.fairml")).click()
         command(page, "FairML: Generate Script and Notebook")
         page.get_by_role("option", name="fairlearn").click()
         expect(page.get_by_role("tab", name="loans_fairlearn.py")).to_be_visible()
