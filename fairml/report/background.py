@@ -24,7 +24,7 @@ def _plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return words.number(value)
+        return words.number(value, fine=True)
     if isinstance(value, list):
         return ", ".join(map(_plain, value))
     return "–" if value is None else str(value)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from fairml.report import words
 from fairml.report.view import Estimate
 from fairml.report.words import Range
 
@@ -170,12 +169,11 @@ def verdict_tags(estimate: Estimate | None) -> list[Tag]:
 def uncertainty(estimate: Estimate) -> str:
     """The interval or the spread, in its shortest form."""
     if estimate.rounds is not None:
-        return "" if estimate.spread is None else f"± {words.number(estimate.spread)}"
+        return "" if estimate.spread is None else f"± {estimate.spell(estimate.spread)}"
     if estimate.low is None and estimate.high is None:
         return ""
     low, high = (
-        "unbounded" if end is None else words.number(end, estimate.range or ())
-        for end in (estimate.low, estimate.high)
+        "unbounded" if end is None else estimate.spell(end) for end in (estimate.low, estimate.high)
     )
     return f"{low} to {high}"
 
@@ -195,4 +193,4 @@ def estimate_cell(
     if estimate.rounds is not None and estimate.rounds < rounds:
         tags.append(Tag(f"{estimate.rounds} of {rounds} rounds", "unsure"))
     note = "" if brief else uncertainty(estimate)
-    return Cell(words.number(estimate.value, estimate.range or ()), note, tags)
+    return Cell(estimate.text, note, tags)

@@ -184,7 +184,9 @@ def _values(comparison: Comparison, study: Study, measures: Sequence[Record]) ->
     for record in measures:
         by = f" by {record['attribute']}" if record["attribute"] else ""
         values = [
-            Estimate(*(record[f"{backend}_{field}"] for field in ("value", "low", "high")))
+            Estimate.of(
+                {**record, **{end: record[f"{backend}_{end}"] for end in ("value", "low", "high")}}
+            )
             for backend in comparison.results
         ]
         absent = record["outcome"] == outcomes.ONE_ONLY

@@ -101,10 +101,11 @@ def _selection(study: Study) -> list[str]:
     if study.selected is None:
         said = "No variant qualified." if select else "The model asks for no selection."
         if len(study.ran) == 1:
-            return [said] if select else []
+            return [said] if select and not study.record["requirements"] else []
         why = "the first variant"
         if variant is study.smallest_gap:
-            why = f"the unflagged variant with the smallest gap on {words.split(study.split)}"
+            kind = "mitigation" if variant.record["mitigation"] else "variant"
+            why = f"the unflagged {kind} with the smallest gap on {words.split(study.split)}"
         return [f"{said} What follows is for {variant.label}, {why}."]
     assert select is not None
     metric = words.metric(select["metric"])
@@ -146,7 +147,7 @@ def _drift(study: Study, variant: Variant) -> list[str]:
         values = [
             f"{words.metric(metric)}{f' by {attribute}' * bool(attribute)} is "
             f"{gaps.amount(estimate, study.rounds)}, against "
-            f"{words.number(variant.value(metric, attribute, study.split))} on test"
+            f"{estimate.spell(variant.value(metric, attribute, study.split))} on test"
             for metric, attribute in study.key_measures
             if (estimate := variant.estimate(metric, attribute, split))
         ]

@@ -1,17 +1,26 @@
 """Sentences on how large a gap is, for whom, and how sure."""
 
+from functools import partial
 from operator import itemgetter
 
 from fairml.report import words
 from fairml.report.blocks import uncertainty
-from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared, shortfall
+from fairml.report.view import (
+    Estimate,
+    Record,
+    Study,
+    Variant,
+    describe,
+    in_own_units,
+    is_compared,
+    shortfall,
+)
 
 SIGNIFICANCE = 0.05
 _SLIGHT = 0.02
 # The column of the group table that lies behind a gap, by a part of the gap's name.
 _BEHIND = {
     "opportunity": "recall",
-    "odds": "recall",
     "false_negative": "recall",
     "false_positive": "false_positive_rate",
     "false_discovery": "precision",
@@ -19,14 +28,21 @@ _BEHIND = {
     "error_rate": "accuracy",
     "squared_error": "mean_squared_error",
 }
+# The shares of favourable outcomes, and whom each is taken among.
+_AMONG = {
+    "selection_rate": "",
+    "recall": " among those whose true outcome is favourable,",
+    "false_positive_rate": " among those whose true outcome is unfavourable,",
+}
 _FALLBACKS = ("selection_rate", "mean_prediction", "accuracy", "mean_label")
 
 
 def amount(estimate: Estimate, rounds: int = 1) -> str:
     """A value with what is known of its uncertainty."""
     if estimate.value is None:
-        return f"undefined ({estimate.reason.rstrip('.')})" if estimate.reason else "undefined"
-    value, around = words.number(estimate.value, estimate.range or ()), uncertainty(estimate)
+        reason = (estimate.reason or "").rstrip(".")
+        return f"undefined ({words.uncapitalised(reason)})" if reason else "undefined"
+    value, around = estimate.text, uncertainty(estimate)
     if estimate.rounds is not None:
         some = f" (over the {estimate.rounds} rounds in which it ran)" * (estimate.rounds < rounds)
         return f"{value} {around}".strip() + some
@@ -46,6 +62,14 @@ def gap(study: Study, variant: Variant, attribute: str) -> list[str]:
         subject += f", with the {others} unprivileged groups pooled," * bool(others)
         standing = _standing(study, metric, attribute, estimate)
         sentences.append(f"{subject} is {amount(estimate, study.rounds)}{standing}.")
+    for name, grouping in study.measured:
+        bare, _, within = name.removesuffix(")").partition("(within = ")
+        rest = variant.estimate(name, attribute, study.split)
+        if bare == "illegal_discrimination" and grouping == attribute and name != metric and rest:
+            sentences.append(
+                f"The privileged side's lead that {within} does not explain is "
+                f"{amount(rest, study.rounds)}."
+            )
     return sentences
 
 
@@ -75,6 +99,8 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     """What the two groups that lie furthest apart get."""
     metric, groups = study.gap(attribute) or "", compared_groups(study, variant, attribute)
     behind = [column for part, column in _BEHIND.items() if part in metric]
+    if "odds" in metric:
+        behind = sorted(_AMONG.keys() - {"selection_rate"}, key=lambda c: (-_width(groups, c), c))
     column = next(
         (name for name in (*behind, *_FALLBACKS) if any(g.get(name) is not None for g in groups)),
         None,
@@ -93,13 +119,14 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     if study.rounds > 1:
         opening += f", in round {first['repeat'] + 1}"
     one, other = _named(first), _named(second)
-    spell = words.percent if column in ("selection_rate", "recall") else words.number
+    share = column in _AMONG
+    spell = words.percent if share else partial(words.number, fine=in_own_units(column))
     a, b = spell(first[column]), spell(second[column])
-    if spell is words.percent:
+    if share:
         outcome = "have the favourable label"
         if variant.record["kind"] != "labels":
             outcome = "get the favourable decision"
-        among = " among those whose true outcome is favourable," * (column == "recall")
+        among = _AMONG[column]
         sentences = [f"{opening},{among} {a} of {one} {outcome}, against {b} of {other}."]
     else:
         sentences = [f"{opening}, {words.metric(column)} is {a} for {one} and {b} for {other}."]
@@ -108,6 +135,11 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     if extreme is not first:
         sentences.append(f"For {_named(extreme)} it is {spell(extreme[column])}.")
     return sentences
+
+
+def _width(groups: list[Record], column: str) -> float:
+    values = [group[column] for group in groups if group.get(column) is not None] or [0]
+    return max(values) - min(values)
 
 
 def _contrast(groups: list[Record], column: str, two_sided: bool) -> tuple[Record, Record]:
@@ -148,8 +180,8 @@ def change(study: Study, before: Variant, after: Variant, attribute: str) -> str
     subject = f"{words.heading(metric)} by {attribute}"
     ending = amount(new, study.rounds) + _standing(study, metric, attribute, new)
     if old.value is None or new.value is None:
-        return f"{subject} was {words.number(old.value)} and is now {ending}."
-    if words.number(old.value) == words.number(new.value):
+        return f"{subject} was {old.text} and is now {ending}."
+    if old.text == new.text:
         return f"{subject} stays at {ending}."
     closer = shortfall(metric, new.value) < shortfall(metric, old.value)
     ideal = describe(metric).ideal or 0
@@ -158,8 +190,7 @@ def change(study: Study, before: Variant, after: Variant, attribute: str) -> str
     trend = ("narrows" if closer else "widens") + " slightly" * slight
     trend += " and changes direction" * flipped
     return (
-        f"The gap by {attribute} {trend}: {words.metric(metric)} goes from "
-        f"{words.number(old.value)} to {ending}."
+        f"The gap by {attribute} {trend}: {words.metric(metric)} goes from {old.text} to {ending}."
     )
 
 
@@ -168,22 +199,22 @@ def cost(study: Study, before: Variant | None, after: Variant) -> list[str]:
     sentences = []
     for metric in study.performances:
         new = after.estimate(metric, None, study.split)
-        old = before.value(metric, None, study.split) if before else None
+        old = before.estimate(metric, None, study.split) if before else None
         if new is None:
             continue
         name = words.heading(metric)
-        if old is None or new.value is None:
+        if old is None or old.value is None or new.value is None:
             sentences.append(f"{name} is {amount(new, study.rounds)}.")
-        elif words.number(old) == words.number(new.value):
+        elif old.text == new.text:
             sentences.append(f"{name} stays at {amount(new, study.rounds)}.")
         else:
-            size = abs(new.value - old)
+            size = abs(new.value - old.value)
             share = describe(metric).bounds == (0, 1)
             points = f"{size * 100:.1f}" if size >= 0.0005 else "less than 0.1"
-            by = f"{points} percentage points" if share else words.number(size)
+            by = f"{points} percentage points" if share else words.number(size, fine=True)
             sentences.append(
-                f"{name} {'rises' if new.value > old else 'falls'} by {by}, "
-                f"from {words.number(old)} to {amount(new, study.rounds)}."
+                f"{name} {'rises' if new.value > old.value else 'falls'} by {by}, "
+                f"from {old.text} to {amount(new, study.rounds)}."
             )
     return sentences
 

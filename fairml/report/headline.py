@@ -37,9 +37,13 @@ def headline(study: Study) -> str:
     if study.trains:
         return f"No variant qualifies under {noun}, so none was selected."
     if len(study.ran) > 1:
-        meeting = sum(variant.times("passed") for variant in study.ran)
-        verb = "meets" if meeting <= 1 else "meet"
-        return f"{meeting or 'None'} of the {len(study.ran)} predictions {verb} {noun}."
+        missing = [variant.label for variant in study.ran if not variant.times("passed")]
+        if not missing:
+            return f"Every prediction meets {noun}."
+        verb = "does" if len(missing) == 1 else "do"
+        return (
+            f"Of {len(study.ran)} predictions, {words.listing(missing, 4)} {verb} not meet {noun}."
+        )
     subject = "labels" if study.judges_labels else "decisions"
     return f"The {subject} {'meet' if passed else 'do not meet'} {noun}{_for_whom(study)}."
 
@@ -88,23 +92,37 @@ def _against_custom(study: Study) -> str:
             continue
         groups = gap_sentences.compared_groups(study, study.ran[0], attribute)
         name = attribute + " (pooled)" * bool(gap_sentences.pooled(metric, groups))
-        estimates = [variant.estimate(metric, attribute, study.split) for variant in study.ran]
+        # An experiment on the data alone is about its repairs.
+        repairs = study.ran[1:] if study.judges_labels else []
+        estimates = [v.estimate(metric, attribute, study.split) for v in repairs or study.ran]
         inside = sum(bool(estimate and estimate.lies_in(band[1])) for estimate in estimates)
         if len(estimates) > 1:
-            noun = "predictions" if study.is_audit else "variants"
+            noun = "predictions" if study.is_audit else "repairs" if repairs else "variants"
             share = f"{inside or 'none'} of the {len(estimates)} {noun}"
             return f"The gap by {name} is within the customary range for {share}."
         if estimates[0] is None or estimates[0].value is None:
             place = "undefined"
-        elif estimates[0].verdict == "inconclusive":
-            place = "inconclusive"
         else:
             place = "within the customary range" if inside else "outside the customary range"
+            place += ", though inconclusively," * (estimates[0].verdict == "inconclusive")
         places.setdefault(place, []).append(name)
     told = [
         f"{place} by {words.listing(names)}"
         for place, names in sorted(places.items(), key=lambda pair: "outside" not in pair[0])
     ]
     if not told:
+        return _bare_gap(study)
+    repaired = study.judges_labels and len(study.ran) > 1
+    return f"{'After repair, the' if repaired else 'The'} gap is {'; '.join(told)}."
+
+
+def _bare_gap(study: Study) -> str:
+    metric, attribute, variant = study.gap(), study.protect[0], study.focus[0]
+    estimate = variant.estimate(metric, attribute, study.split) if metric else None
+    if not (metric and estimate):
         return f"How outcomes differ by {words.listing(study.protect)}."
-    return f"The gap is {'; '.join(told)}."
+    said = f"{words.heading(metric)} by {attribute} is {estimate.text}"
+    base = study.baseline(variant)
+    if base and (old := base.estimate(metric, attribute, study.split)):
+        return f"{said} with {variant.family}, and {old.text} without."
+    return f"{said} for {variant.label}." if len(study.ran) > 1 else f"{said}."

@@ -19,7 +19,7 @@ from fairml.report.blocks import (
     verdict_tags,
 )
 from fairml.report.variant_tables import scale_for, uncertainty_note
-from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared
+from fairml.report.view import Estimate, Record, Study, Variant, describe, in_own_units, is_compared
 
 _RATE_SCALE = Scale(0, 1)
 # What each task's groups are compared by.
@@ -111,12 +111,12 @@ def _side(group: Record) -> list[Tag]:
 def _group_cell(group: Record) -> Cell:
     tags = _side(group)
     tags += [Tag("small group", "unsure")] * bool(group.get("small"))
-    outside = not is_compared(group)
-    return Cell(group["group"], tags=tags + [Tag("in no ratio or gap")] * bool(outside))
+    return Cell(group["group"], tags=tags)
 
 
 def _estimate(group: Record, field: str) -> Estimate:
-    return Estimate(group.get(field), group.get(f"{field}_low"), group.get(f"{field}_high"))
+    ends = group.get(f"{field}_low"), group.get(f"{field}_high")
+    return Estimate(group.get(field), *ends, fine=in_own_units(field))
 
 
 def _rate_cell(rate: Estimate) -> Cell:
@@ -131,7 +131,7 @@ def _impact_cell(group: Record) -> Cell:
     if group.get("selection_rate") is None:
         return Cell()
     if not is_compared(group):
-        return Cell("–")
+        return Cell("–", "not compared")
     ratio = replace(_estimate(group, "impact_ratio"), reason=group.get("reason"), range=(0.8, None))
     if group.get("highest") and ratio.value is not None:
         return Cell(words.number(ratio.value), "highest rate")
@@ -204,7 +204,7 @@ def group_performance(study: Study, variant: Variant, attribute: str) -> Table:
         cells = [estimate_cell(_estimate(group, name)) for name in names]
         if old:
             cells = [
-                replace(cell, tags=[Tag(f"was {words.number(old.get(name))}")])
+                replace(cell, tags=[Tag(f"was {_estimate(old, name).text}")])
                 for cell, name in zip(cells, names, strict=True)
             ]
         if drawn:
@@ -227,7 +227,7 @@ def strata(study: Study, variant: Variant) -> list[Table]:
     for (attribute, within), records in found.items():
         whole = study.shown(variant, "groups", attribute=attribute)
         everyone = [*whole, *records]
-        values = [Estimate(group.get(headline)) for group in everyone]
+        values = [Estimate(group.get(headline), fine=True) for group in everyone]
         scale = _RATE_SCALE if shares else Scale.around(values, None, None)
         rows = []
         for group, value in zip(everyone, values, strict=True):
@@ -235,7 +235,7 @@ def strata(study: Study, variant: Variant) -> list[Table]:
             cells = [
                 Cell(group["group"], tags=_side(group) + turned),
                 Cell(f"{group['rows']:,}"),
-                Cell((words.percent if shares else words.number)(value.value)),
+                Cell(words.percent(value.value) if shares else value.text),
                 Cell(strip=Strip(scale, value, bar=shares)),
             ]
             heading = f"{within}: {group['stratum']}" if "within" in group else "All rows"

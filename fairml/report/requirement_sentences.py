@@ -27,7 +27,7 @@ def checks_of(variant: Variant, split: str, repeat: int) -> list[Record]:
 
     A check of a two-sided metric against a single unprivileged group bears that group's name.
     """
-    found = []
+    found: list[Record] = []
     groups = [*filter(is_compared, variant.records("groups", split=split, repeat=repeat))]
     for check in variant.records("requirements", split=split, repeat=repeat):
         own = [group for group in groups if group["attribute"] == check["attribute"]]

@@ -137,8 +137,9 @@ def leaders(study: Study, sweep: Sweep, measures: list[Measure]) -> Table:
         cells = [Cell(text)]
         for measure, ranking in zip(measures, rankings, strict=True):
             best = [sweep.lines[index] for index, rank in ranking[text].items() if rank == 1]
-            value = best[0].variants[text].value(*measure, study.split) if best else None
-            cells.append(Cell(words.listing([line.name for line in best], 3), words.number(value)))
+            value = best[0].variants[text].estimate(*measure, study.split) if best else None
+            names = words.listing([line.name for line in best], 3)
+            cells.append(Cell(names, value.text if value else ""))
         rows.append(Row(cells))
     columns = [Column(sweep.parameter, "name")]
     columns += [Column(f"Best {words.metric(metric)}", "text") for metric, _ in measures]

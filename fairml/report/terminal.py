@@ -14,7 +14,8 @@ from fairml.report.view import Results, Study, studies
 
 _MOST_NOTICES = 12
 _MOST_GROUPS = 40
-_OMITTED_TAGS = ("Pareto front", "randomised", "unprivileged", "in no ratio or gap")
+_MOST_COLUMNS = 4
+_OMITTED_TAGS = ("Pareto front", "randomised", "unprivileged")
 _OMITTED_COLUMNS = ("Favourable",)
 
 
@@ -34,12 +35,12 @@ def print_tables(study: Study, backend: str, console: Console) -> None:
         shown = variant_tables.notable(study)
         note = variant_tables.scope(study, shown)
         note += f" Means over {study.rounds} rounds." * (study.rounds > 1)
-        print_table(_pared(variant_tables.overview(study, shown), note=note), console)
+        print_table(_compact(_pared(variant_tables.overview(study, shown), note=note)), console)
     for variant in study.focus:
         table = measure_tables.measures(study, variant, [None, *study.protect])
         table = replace(table, title=variant.label * (len(study.ran) > 1))
         note = variant_tables.scope(study, study.ran) * (len(study.ran) == 1)
-        if study.rounds == 1 and table.columns and table.columns[-1].title == "Verdict":
+        if study.rounds == 1 and any(row.cells[-1].tags for row in table.rows):
             note += " Verdicts are against the required or customary range."
         print_table(_pared(table, ("Value", "After"), spread, note.strip()), console)
         for attribute in study.protect if study.is_audit or len(study.ran) == 1 else ():
@@ -70,6 +71,17 @@ def _pared(
             cells += [Cell(cell.text, tags=tags or ()), *[Cell(cell.note)] * extra]
     pared = [replace(row, cells=cells) for row, cells in zip(table.rows, rows, strict=True)]
     return Table(table.title, columns, pared, note).without_empty_columns()
+
+
+def _compact(table: Table) -> Table:
+    """Beside many figures the notes have no room for a column, so they follow the name."""
+    if len(table.columns) <= _MOST_COLUMNS or table.columns[-1].kind != "text":
+        return table
+    rows = [
+        replace(row, cells=[replace(row.cells[0], tags=row.cells[-1].tags), *row.cells[1:-1]])
+        for row in table.rows
+    ]
+    return replace(table, columns=table.columns[:-1], rows=rows)
 
 
 def print_notices(notices: Sequence[tuple[Tag, str, str]], console: Console) -> None:

@@ -10,6 +10,7 @@ from fairml.report.view import Estimate, Study, Variant, describe
 Measure = tuple[str, str | None]
 # A table of more variants than this shows the notable ones, and folds the rest away.
 MOST_ROWS = 24
+_FEW_MEASURES = 4
 
 
 def uncertainty_note(study: Study) -> str:
@@ -105,7 +106,8 @@ def _traits(study: Study, variant: Variant) -> list[Tag]:
 
 def overview(study: Study, variants: Sequence[Variant]) -> Table:
     """The key measures of each variant, with the leading gap drawn against its range."""
-    measures = study.key_measures
+    judged = [measure for measure in study.measured if measure[1] in (None, *study.protect)]
+    measures = list(dict.fromkeys(study.key_measures + judged * (len(judged) <= _FEW_MEASURES)))
     drawn = next((measure for measure in measures if measure[1]), None)
     columns = [Column("Prediction" if study.is_audit else "Variant", "name")]
     for measure in measures:
@@ -135,7 +137,7 @@ def scope(study: Study, variants: Sequence[Variant]) -> str:
     """Which rows and which variants a table is about."""
     said = f"Measured on {words.split(study.split)}"
     if study.trains and study.sole_baseline:
-        said += f", starting from {study.sole_baseline.label}"
+        said += f", {'starting from' if len(study.ran) > 1 else 'for'} {study.sole_baseline.label}"
     if len(variants) < len(study.ran):
         said += f"; {len(variants)} of {len(study.ran)} variants are shown"
     return f"{said}."

@@ -14,8 +14,6 @@ Record = Mapping[str, Any]
 Results = Mapping[str, Any]
 
 
-# A ratio of exactly four fifths can come out a hair under 0.8.
-_ROUNDING = 1e-12
 VARIANT_TABLES = (
     "measures",
     "groups",
@@ -34,6 +32,10 @@ def describe(metric: str) -> catalog.Metric:
     return catalog.METRICS.get(name) or catalog.Metric(
         name=name, help="Defined in the script.", family="individual", per_grouping=False
     )
+
+
+def in_own_units(metric: str) -> bool:
+    return metric.startswith("mean_")
 
 
 def is_compared(group: Record) -> bool:
@@ -62,6 +64,8 @@ class Estimate:
     in_sample: bool = False
     # The stratum that gave the value, for a metric that takes the worst one.
     stratum: str | None = None
+    # It is in the label's units, which may be very small.
+    fine: bool = False
     spread: float | None = None
     # Set for a mean: the rounds in which the variant ran.
     rounds: int | None = None
@@ -78,14 +82,23 @@ class Estimate:
             (bounds[0], bounds[1]) if bounds else None,
             bool(record.get("in_sample")),
             record.get("stratum"),
+            in_own_units(record["metric"]),
         )
+
+    def spell(self, value: float | None) -> str:
+        """The value, or a number that goes with it."""
+        return words.number(value, self.range or (), self.fine)
+
+    @property
+    def text(self) -> str:
+        return self.spell(self.value)
 
     def lies_in(self, bounds: Range) -> bool:
         low, high = bounds
         if self.value is None:
             return False
-        above = low is None or self.value >= low - _ROUNDING
-        return above and (high is None or self.value <= high + _ROUNDING)
+        above = low is None or self.value >= low - words.ROUNDING
+        return above and (high is None or self.value <= high + words.ROUNDING)
 
 
 @dataclass(eq=False)
@@ -166,7 +179,7 @@ def _averaged(first: Estimate, summary: Record) -> Estimate:
         value=mean,
         low=mean - spread if known else None,
         high=mean + spread if known else None,
-        reason=f"in at least one round, {first.reason}" if mean is None else None,
+        reason=first.reason and f"In at least one round, {words.uncapitalised(first.reason)}",
         verdict=None,
         stratum=None,
         spread=spread,
@@ -299,7 +312,7 @@ class Study:
 
     @cached_property
     def smallest_gap(self) -> Variant | None:
-        """The unflagged variant that comes nearest to even on the leading gap."""
+        """The unflagged variant, a mitigated one if possible, that comes nearest to even."""
         gap = self.gap()
         distances = {
             variant: shortfall(gap, value)
@@ -308,7 +321,9 @@ class Study:
             and not variant.flags
             and (value := variant.value(gap, self.protect[0], self.split)) is not None
         }
-        return min(distances, key=distances.__getitem__, default=None)
+        return min(
+            distances, key=lambda v: (not v.record["mitigation"], distances[v]), default=None
+        )
 
     @cached_property
     def focus(self) -> list[Variant]:

@@ -1,5 +1,6 @@
 """Numbers, names and ranges as a reader wants to see them."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -13,6 +14,8 @@ _ACRONYMS = {"roc": "ROC", "auc": "AUC", "f1": "F1", "r2": "R²", "rms": "RMS", 
 _ACRONYMS |= {"theil": "Theil", "euclidean": "Euclidean", "mahalanobis": "Mahalanobis"}
 _ACRONYMS |= {"manhattan": "Manhattan"}
 _SMALLEST_P = 0.001
+# A ratio of exactly four fifths can come out a hair under 0.8.
+ROUNDING = 1e-12
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -22,22 +25,22 @@ def printable(text: str, keep: str = "") -> str:
     )
 
 
-def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
-    """Three decimals, or more where rounding would put the value on one of `apart_from`."""
+def number(value: float | None, apart_from: Iterable[float | None] = (), fine: bool = False) -> str:
+    """Three decimals, or more where rounding would put the value on one of `apart_from`.
+
+    A `fine` value is in units of unknown size, and keeps three significant digits however small.
+    """
     if value is None:
         return "undefined"
     size = abs(value)
     decimals = 0 if size >= 1000 else 1 if size >= 100 else 3
+    if fine and ROUNDING < size < 0.1:
+        decimals = 2 - math.floor(math.log10(size))
     for bound in apart_from:
         while (
-            bound
-            and abs(value - bound) > 1e-12
-            and decimals < 9
-            and round(value, decimals) == bound
+            bound is not None and round(value, decimals) == bound and abs(value - bound) > ROUNDING
         ):
             decimals += 1
-    if 1e-12 < size < 0.0005:
-        return f"{value:.1e}".replace("-", "−") if size < 1e-6 else _signed(f"{value:.6f}")
     return _signed(f"{value:z,.{decimals}f}")
 
 
@@ -76,6 +79,10 @@ def metric(name: str) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def heading(name: str) -> str:
