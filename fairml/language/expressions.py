@@ -18,7 +18,9 @@ class Node:
     span: Span
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        # Without a docstring, `dataclass` spends a third of its time on writing one.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        dataclass(frozen=True, eq=False, repr=False, match_args=False)(cls)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.span.text}>"

@@ -226,7 +226,9 @@ class Facts:
         names += _TWO_SIDED
         if not all(map(has_sides, self.groupings)):
             names += _ALL_GROUPS
-        names.append("rms_tpr_gap" if self.task == "multiclass" else "theil_index")
+        names += (
+            ["rms_tpr_gap", "class_share_gap"] if self.task == "multiclass" else ["theil_index"]
+        )
         return [name for name in names if not self.lack(METRICS[name])]
 
     @cached_property

@@ -1,5 +1,7 @@
 """The textX metamodel, built once from the grammar."""
 
+import atexit
+import gc
 import logging
 from functools import cache
 from pathlib import Path
@@ -34,6 +36,8 @@ class FairMLMetaModel(TextXMetaModel):
 
 @cache
 def metamodel() -> FairMLMetaModel:
+    # Collecting the grammar's object graph at exit would take a tenth of a command's time.
+    atexit.register(gc.freeze)
     grammar = Path(fairml.grammar.__file__).with_name("fairml.tx")
     empty = FairMLMetaModel(
         file_name=str(grammar),

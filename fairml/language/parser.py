@@ -8,7 +8,8 @@ from fairml.language.diagnostics import Diagnostic
 from fairml.language.expressions import Conditional
 from fairml.language.model import Model
 from fairml.language.spans import Document, Span
-from fairml.language.syntax_errors import Failure, Mistake, attempt
+from fairml.language.syntax_errors import Failure, attempt
+from fairml.language.syntax_messages import ExplainedMistake
 from fairml.language.tokens import tokenize
 
 MOST_SYNTAX_ERRORS = 20
@@ -39,7 +40,7 @@ def _parse_around_errors(document: Document) -> tuple[Any, list[Diagnostic], lis
     text, diagnostics, gaps = document.text, [], []
     retries = min(MOST_SYNTAX_ERRORS, CHARACTERS_PARSED // (len(text) + 1))
     while isinstance(tree := attempt(text), Failure):
-        mistake = Mistake(document, text, tree)
+        mistake = ExplainedMistake(document, text, tree)
         diagnostics.append(mistake.explained())
         skipped = mistake.skipped()
         if not skipped or len(diagnostics) >= retries:
@@ -59,6 +60,8 @@ def _too_long(document: Document) -> Diagnostic | None:
 
 
 def _too_many_brackets(document: Document) -> Diagnostic | None:
+    if document.text.count("(") + document.text.count("[") <= limits.NESTING:
+        return None
     depth = 0
     for token in tokenize(document.text):
         if token.text in ("(", "["):

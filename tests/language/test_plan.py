@@ -73,7 +73,7 @@ def test_defaults(planned):
             "label grade multiclass",
             LINEAR,
             "experiment",
-            ["accuracy", "balanced_accuracy", "macro_f1", "rms_tpr_gap"],
+            ["accuracy", "balanced_accuracy", "macro_f1", "rms_tpr_gap", "class_share_gap"],
         ),
         (
             "label income continuous",
