@@ -13,6 +13,7 @@ from support import fit_chain, fit_method, flags_of, planted_rows
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.errors import FairMLError
+from fairml.runtime.learner import Goal
 from fairml.runtime.refitting import Refits
 
 MOMENTS = {
@@ -23,6 +24,8 @@ MOMENTS = {
     "error_rate_parity": library.ErrorRateParity,
 }
 REDUCTIONS = ("ExponentiatedGradient", "GridSearch")
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
 
 
 def fit_directly(reduction, train):
@@ -227,3 +230,20 @@ def test_refits_on_wide_one_hot_rows_are_sparse_and_remembered():
     np.testing.assert_array_equal(refit.on_train, direct.predict(matrix))
     assert refits.fit(train.y.copy(), weight.copy()) is refit
     assert refits.fit(1 - train.y, weight) is not refit
+
+
+def test_tiny_and_ignored_groups_are_not_constrained(parts):
+    train, validation, test = parts
+
+    def fitted(rows_in_c, code, goal=None):
+        group = np.where(np.arange(len(train)) < rows_in_c, code, train.group)
+        regrouped = replace(train, group=group, group_names=("a", "b", "c"))
+        chain = fit_chain("fairlearn", "ExponentiatedGradient", regrouped, validation, goal=goal)
+        return chain.predictor.predict(test).chance.tolist(), flags_of(chain)
+
+    tiny, flags = fitted(5, 2)
+    assert tiny == fitted(5, fm.UNKNOWN)[0]
+    assert flags["tiny_groups"].endswith(": c.")
+    as_unknown = fitted(60, fm.UNKNOWN)
+    assert fitted(60, 2, Goal(ignore_below=fm.SmallGroups(share=0.1))) == as_unknown
+    assert fitted(60, 2)[0] != as_unknown[0]

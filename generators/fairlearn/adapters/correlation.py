@@ -18,8 +18,8 @@ class Indicators:
     """Puts an indicator for each training group but the first in front of the features."""
 
     def __init__(self, train: Rows) -> None:
-        weighty = train if train.weight is None else train.take(train.weight > 0)
-        self.groups = require_two_groups(weighty, "CorrelationRemover", "train")
+        weighty = train.group if train.weight is None else train.group[train.weight > 0]
+        self.groups = require_two_groups(weighty, "CorrelationRemover")
         self.columns = list(range(len(self.groups) - 1))
 
     def training_matrix(self, train: Rows) -> Array:

@@ -18,7 +18,7 @@ from fairml.runtime.refitting import Refits, Refitting
 from fairml.runtime.rows import Array, Rows
 
 from . import grids, moments
-from .groups import require_two_groups
+from .groups import constrained, require_two_groups
 
 # A bound counts as met within this much of a rate, or of the unmitigated mean loss.
 BOUND_TOLERANCE = 1e-3
@@ -59,12 +59,12 @@ class Problem:
     ) -> None:
         if train.weight is not None:
             raise FairMLError("A reduction sets its own sample weights, so it cannot take others.")
-        require_two_groups(train, "A reduction", "train")
+        self.groups = constrained(learner, train)
+        require_two_groups(self.groups, "A reduction")
         self._learner, self._label = learner, train.y
         self._refits = Refits(learner, train)
         self.estimator = Refitting(self._refits)
         self.row_numbers = self._refits.row_numbers
-        self.groups = train.group
         if constraint == "auto":
             constraint = "demographic_parity" if train.task == "binary" else "bounded_group_loss"
         self._bounds_loss = constraint == "bounded_group_loss"

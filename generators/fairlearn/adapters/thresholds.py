@@ -17,6 +17,8 @@ from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.replicating import by_weight
 from fairml.runtime.rows import UNKNOWN, Array, Rows
 
+from .groups import constrained
+
 
 class GivenScores(BaseEstimator):
     """Stands in for a fitted classifier: its one input column is already the score."""
@@ -34,8 +36,9 @@ class GivenScores(BaseEstimator):
 def scored(learner: Learner, predictor: Predictor, validation: Rows) -> dict[str, Any]:
     """The arguments of `ThresholdOptimizer.fit`, from the groups that have both labels."""
     counts = np.ones(len(validation)) if validation.weight is None else validation.weight
-    positions = np.flatnonzero((validation.group != UNKNOWN) & (counts > 0))
-    score, label, group = _scores(predictor.predict(validation)), validation.y, validation.group
+    group, label = constrained(learner, validation), validation.y
+    score = _scores(predictor.predict(validation))
+    positions = np.flatnonzero((group != UNKNOWN) & (counts > 0))
     if validation.weight is not None and len(positions):
         keys = score[positions], label[positions], group[positions]
         positions = positions[by_weight(counts[positions], *keys)]
@@ -45,7 +48,7 @@ def scored(learner: Learner, predictor: Predictor, validation: Rows) -> dict[str
             "Thresholds by group need two groups with both labels in the validation part, "
             f"but it has {len(usable)}."
         )
-    if left := [name for code, name in enumerate(validation.group_names) if code not in usable]:
+    if left := [validation.group_names[code] for code in np.setdiff1d(group, [*usable, UNKNOWN])]:
         sentence = f"Left as they were, for want of both labels in validation: {', '.join(left)}."
         learner.flag("groups_left_out", sentence)
     positions = positions[np.isin(group[positions], usable)]
