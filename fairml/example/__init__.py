@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-SAMPLE_ROWS = 5000
+SAMPLE_ROWS = 10_000
 MODEL_NAME = "loans.fairml"
 DATA_NAME = "data/loans.csv"
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from fairml.example.loans import write
+from fairml.example.loans import SEED, write
 
 
 @click.command()
 @click.argument("rows", type=click.IntRange(1))
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=SEED, show_default=True)
 def main(rows: int, out: Path, seed: int) -> None:
     """Write ROWS synthetic loan applications to OUT, a .csv or .parquet file."""
     if out.suffix.lower() not in (".csv", ".parquet"):

@@ -41,7 +41,7 @@ def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialec
     """The dialect and the lines to skip. `probe` is non-ASCII text from anywhere in the file."""
     with opened(path) as file:
         head = file.read(HEAD_BYTES)
-    encoding = source.encoding or _encoding(probe if head.isascii() else head)
+    encoding = source.encoding or _encoding(probe or non_ascii_lines(head))
     try:
         text = head.decode(encoding, errors="replace").removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
@@ -52,11 +52,20 @@ def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialec
     skip = source.skip or int(bool(hint))
     lines = list(islice(io.StringIO(text, newline=""), skip, skip + 100))
     if len(head) == HEAD_BYTES:
-        lines = lines[:-1] or lines
+        if len(lines) == 1 and not skip:
+            raise FairMLError(
+                f"{path} is not a table: its first line is over {HEAD_BYTES:,} bytes."
+            )
+        lines = lines[:-1]
     separator = source.separator or (hint[1] if hint else _separator(lines))
     if len(separator) != 1 or separator in '"\r\n':
         raise FairMLError(f"The separator must be one character, not {quoted(separator)}.")
     return Dialect(encoding, separator), skip
+
+
+def non_ascii_lines(chunk: bytes) -> bytes:
+    """The only lines that tell encodings apart."""
+    return b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
 
 
 def _encoding(sample: bytes) -> str:

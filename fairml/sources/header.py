@@ -77,7 +77,11 @@ def first_data_row(path: Path, records: Sequence[Record], columns: Sequence[str]
     first = next((p for p, row in enumerate(rows) if len(row) >= least and not is_blank(row)), 0)
     if _folded(rows[first])[: len(columns)] == _folded(columns):
         return first + 1
-    if _heads(rows[first], _number_columns(rows[first + 1 :])):
+    below = rows[first + 1 :]
+    recurs = any(
+        a.strip() and a == b for row in below for a, b in zip(rows[first], row, strict=False)
+    )
+    if not recurs and _heads(rows[first], _number_columns(below)):
         line = records[first][0]
         raise FairMLError(
             f"{path}, line {line} looks like a header, but the model gives `columns`. "

@@ -55,7 +55,7 @@ class Layout:
 
     def raw_records(self, skip: int) -> Iterator[Record]:
         if self.format == "workbook":
-            return sheet_records(self.path, self.source.sheet, skip)
+            return sheet_records(self.path, self.source, skip)
         return text_records(self.path, self.dialect, skip)
 
 

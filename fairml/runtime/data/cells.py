@@ -3,6 +3,7 @@
 import codecs
 import csv
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -54,6 +55,15 @@ def read_cells(file: DataFile, names: Sequence[str]) -> Iterator[Cells]:
         yield Cells(file, 0, 0, dict.fromkeys(names, pa.array([], pa.string())))
 
 
+def read_ahead(batches: Iterator[Cells]) -> Iterator[Cells]:
+    """Arrow reads the next batch, without the GIL, while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (cells := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield cells
+
+
 def _batch_rows(width: int) -> int:
     return min(BATCH_ROWS, BATCH_CELLS // max(width, 1))
 
@@ -90,11 +100,14 @@ def _parquet(file: DataFile, wanted: list[int]) -> Iterator[pa.RecordBatch]:
     try:
         fields = [f for f in pq.read_schema(path) if not f.name.startswith("__index_level_")]
         names = [fields[position].name for position in wanted]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise FairMLError(f"{path} has two columns called {quoted(repeated[0])}. Rename one.")
         texts = [f.name for f in fields if f.name in names and f.type in _STRINGS]
         lists = sum(pa.types.is_nested(fields[position].type) for position in wanted)
         with pq.ParquetFile(path, read_dictionary=texts, pre_buffer=False) as parquet:
             rows = _batch_rows(len(names) + 1000 * lists)
-            yield from parquet.iter_batches(rows, columns=list(dict.fromkeys(names)))
+            for batch in parquet.iter_batches(rows, columns=names):
+                yield batch.select(names)
     except (pa.ArrowException, OSError) as error:
         raise FairMLError(f"{path} cannot be read as Parquet: {error}") from error
 

@@ -45,7 +45,7 @@ def _download(url: str, sha256: str | None) -> Path:
         return Path(pooch.retrieve(url, known, name, folder, downloader=downloader))
     except OSError as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP status {status}" if status else type(error).__name__
+        cause = f"HTTP status {status}" if status else error.strerror or type(error).__name__
         raise FairMLError(
             f"{url} could not be downloaded ({cause}). Fetch it yourself, and put it as {name} in "
             f"the folder that FAIRML_DATA names, or in {folder}."
@@ -54,3 +54,6 @@ def _download(url: str, sha256: str | None) -> Path:
         raise FairMLError(
             f"The download of {url} does not have the SHA-256 {sha256}, so it was discarded."
         ) from error
+    finally:
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

@@ -91,6 +91,7 @@ class Encoder:
                 f"The dataset {quoted(data.dataset.name)} must have the same kind of label, and "
                 f"the same classes, as {quoted(self.dataset.name)}."
             )
+        self._refuse_longer_lists(data.table)
         needed = {*self.features, *self.attributes}
         columns = {
             name: data.column(name) for name in self._wanted if name in needed or name in data.table
@@ -127,6 +128,7 @@ class Encoder:
         table = self.reader.read(new)
         if lacking := [name for name in self.features if name not in table]:
             raise FairMLError(f"The new rows lack the features {listed(lacking)}.")
+        self._refuse_longer_lists(table)
         return self.encode(table.reindex(columns=self._wanted), seen)
 
     def identify(self, new: NewRows) -> pd.DataFrame:
@@ -148,6 +150,12 @@ class Encoder:
     @property
     def _wanted(self) -> list[str]:
         return list(dict.fromkeys([*self.visible, *self.keyed]))
+
+    def _refuse_longer_lists(self, table: pd.DataFrame) -> None:
+        for name in (name for name, kind in self.reader.kinds.items() if kind == "vector"):
+            width = sum(feature.startswith(f"{name}[") for feature in self.features)
+            if f"{name}[{width}]" in table:
+                raise FairMLError(f"The lists in {quoted(name)} must have {width:,} numbers.")
 
     def _same_classes(self, data: Data) -> bool:
         return list(map(key_of, data.classes)) == list(map(key_of, self.classes))

@@ -10,12 +10,12 @@ from typing import Self
 
 from fairml.errors import FairMLError
 from fairml.sources import Layout, Source, inspect
+from fairml.sources.delimited import non_ascii_lines
 from fairml.sources.files import format_of, opened
 from fairml.sources.names import fold, quoted, suggestion
 
 _CHUNK = 1 << 20
 _TAIL = 1 << 16
-_NON_ASCII_LINE = re.compile(rb"^[^\n]*?[\x80-\xff].*", re.MULTILINE)
 _PADDED_QUOTE = re.compile(rb'[,;|\t] +"')
 
 
@@ -36,7 +36,7 @@ class Survey:
         with opened(path) as file:
             while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
                 if not survey.probe and not chunk.isascii():
-                    survey.probe = b"\n".join(_NON_ASCII_LINE.findall(chunk))[:_TAIL]
+                    survey.probe = non_ascii_lines(chunk)
                 if b'"' in chunk:
                     survey.quoted = True
                     survey.padded |= b' "' in chunk and bool(_PADDED_QUOTE.search(chunk))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,6 +32,7 @@ from fairml.sources.layout import identifies
 from fairml.sources.names import fold, listed, names_identifier, quoted
 
 MOST_REMEMBERED = 20_000
+_MOST_LISTABLE = 300
 COUNTS = ("read", "filtered", "undecided", "unlabelled", "used")
 
 _SLIPS = re.compile(r"^[.,;:'\"`*]+(?!\d)|[.,;:!'\"`*]+$|(?<=[^\W\d])[-_ .](?=[^\W\d])| ")
@@ -96,10 +98,12 @@ class Vocabulary:
                     f"The column {quoted(column)} has no value {quoted(spell(value))}. "
                     + self._listing(column)
                 )
-        keys = set(map(key_of, named))
-        for family in self.lookalikes() if named else ():
-            left_out = [text for text in family if key_of(text) not in keys]
+        tests = [set(map(key_of, test)) for test in self.tests]
+        for keys, family in product(tests, self.lookalikes() if tests else ()):
             taken = [text for text in family if key_of(text) in keys]
+            # A test that names the others without these sets them apart on purpose.
+            apart = [test for test in tests if test.isdisjoint(map(key_of, taken))]
+            left_out = [text for text in family if key_of(text) not in keys.union(*apart)]
             if taken and left_out:
                 raise FairMLError(
                     f"The column {quoted(column)} holds both {quoted(taken[0])} and "
@@ -111,9 +115,10 @@ class Vocabulary:
         spellings = commonest_spellings(self.spellings.items())
         few = len(spellings) * 2 <= self.spellings.total()
         private = names_identifier(column) or "name" in fold(column)
-        many = self.overflowed or identifies(len(spellings), self.spellings.total())
+        many = self.overflowed or len(spellings) > _MOST_LISTABLE
+        many = many or identifies(len(spellings), self.spellings.total())
         if many or (private and not few):
-            return "Its values are not listed, since most differ and they may identify people."
+            return "Its values are not listed, since so many different ones may identify people."
         if not spellings:
             return "It is empty."
         return f"Its values are {listed(spellings[k] for k in sorted(spellings, key=order_of))}."

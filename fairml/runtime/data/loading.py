@@ -9,11 +9,12 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from fairml.errors import FairMLError
-from fairml.runtime.data.cells import Cells, read_cells
+from fairml.runtime.data.cells import Cells, read_ahead, read_cells
 from fairml.runtime.data.dataset import Dataset
 from fairml.runtime.data.download import fetch
 from fairml.runtime.data.features import usable_features
 from fairml.runtime.data.files import DataFile
+from fairml.runtime.data.kinds import Kind
 from fairml.runtime.data.ledger import File, Ledger
 from fairml.runtime.data.preparing import prepared
 from fairml.runtime.data.reading import Schema, columns_to_read, typed_batches
@@ -21,7 +22,7 @@ from fairml.runtime.data.roles import Roles
 from fairml.runtime.data.sampling import sampled
 from fairml.runtime.data.table import Data
 from fairml.runtime.data.values import as_text, is_text, unified
-from fairml.sources import Source, inspect
+from fairml.sources import Source
 from fairml.sources.names import quoted
 
 
@@ -34,11 +35,14 @@ class FileTask:
     schema: Schema
     source: Source
     file: File
+    # The file as it was opened to settle the schema, which saves a pass over it.
+    opened: DataFile | None = None
 
     def batches(self, ledger: Ledger) -> Iterator[Data]:
         """The file's rows. Check the ledger once every batch of every file is in it."""
-        opened = DataFile.open(self.file.path, self.source, self.dataset.columns)
-        return self.prepare(read_cells(opened, list(self.schema.kinds)), opened, ledger)
+        opened = self.opened or DataFile.open(self.file.path, self.source, self.dataset.columns)
+        cells = read_ahead(read_cells(opened, list(self.schema.kinds)))
+        return self.prepare(cells, opened, ledger)
 
     def prepare(self, batches: Iterable[Cells], file: DataFile, ledger: Ledger) -> Iterator[Data]:
         ledger.files.append(self.file)
@@ -95,24 +99,27 @@ def load(dataset: Dataset, columns: Sequence[str] | None = None, also: Sequence[
 def file_tasks(dataset: Dataset, columns: Sequence[str] = ()) -> list[FileTask]:
     """A task for each file, to read the label, groups, weight and `columns` in flat memory."""
     files = _files(dataset)
-    layouts = (inspect(file.path, source, dataset.columns) for source, file in files)
-    roles = Roles.of(dataset, next(layouts).columns, columns, features=False)
+    opened: dict[int, DataFile] = {}
+
+    def open_file(index: int) -> DataFile:
+        source, file = files[index]
+        if index not in opened:
+            opened[index] = DataFile.open(file.path, source, dataset.columns)
+        return opened[index]
+
+    roles = Roles.of(dataset, open_file(0).layout.columns, columns, features=False)
     names = columns_to_read(dataset, roles)
-    schema, seen = Schema({}, {}), []
+    kinds: dict[str, Kind] = dict.fromkeys(names, "empty")
     # The first batch settles the kinds, but for columns that are empty in it.
-    for cells in chain.from_iterable(
-        read_cells(DataFile.open(file.path, source, dataset.columns), names)
-        for source, file in files
-    ):
-        seen = [replace(cells, columns={n: cells.columns[n] for n in _open(schema, names)})]
-        schema = Schema({**schema.kinds, **Schema.infer(dataset, roles, seen).kinds}, {})
-        if not _open(schema, names):
+    for cells in chain.from_iterable(read_cells(open_file(i), names) for i in range(len(files))):
+        unsettled = {name: cells.columns[name] for name in names if kinds[name] == "empty"}
+        kinds |= Schema.infer(dataset, roles, [replace(cells, columns=unsettled)]).kinds
+        if "empty" not in kinds.values():
             break
-    return [FileTask(dataset, roles, schema, source, file) for source, file in files]
-
-
-def _open(schema: Schema, names: Sequence[str]) -> list[str]:
-    return [name for name in names if schema.kinds.get(name, "empty") == "empty"]
+    return [
+        FileTask(dataset, roles, Schema(kinds, {}), source, file, opened.get(index))
+        for index, (source, file) in enumerate(files)
+    ]
 
 
 def _files(dataset: Dataset) -> list[tuple[Source, File]]:

@@ -140,6 +140,8 @@ class NumberReader:
         layout = self.file.layout
         if layout.source.decimal:
             return layout.source.decimal == "."
+        if layout.format == "workbook":
+            return False
         commas = any("," in cell for row in layout.sample for cell in row)
         return layout.dialect.separator in ", " and not (commas and "," in self._file_marks)
 
@@ -148,7 +150,8 @@ class NumberReader:
         if declared := self.file.layout.source.decimal or self.marks.get(name):
             return declared
         own = self._sample_marks[self.file.positions(name)[0]]
-        marks = own or self._file_marks
+        # A workbook's true numbers say nothing of those that another column holds as text.
+        marks = own if own or self.file.layout.format == "workbook" else self._file_marks
         return next(iter(marks)) if len(marks) == 1 else None
 
     @cached_property

@@ -11,7 +11,6 @@ from fairml.runtime.data.table import Data
 from fairml.runtime.data.values import distinct, numbers_of
 from fairml.runtime.rows import Array
 
-_BANDS = 10
 _MOST_ROWS = 50_000
 
 
@@ -32,15 +31,15 @@ def proxies(data: Data, attributes: Iterable[str]) -> list[dict[str, Any]]:
     return sorted(records, key=lambda record: -float(record["strength"]))
 
 
-def banded(column: pd.Series, *, categories: bool) -> Array:
-    """A code from 0 for each category or tenth of the numbers. Being missing is one of them."""
+def banded(column: pd.Series, *, categories: bool, bands: int = 10) -> Array:
+    """A code from 0 for each category or band of numbers. Being missing is one of them."""
     if categories:
         return distinct(column)[0].astype(np.intp) + 1
     numbers = numbers_of(column)
     known = np.sort(numbers[~np.isnan(numbers)])
     edges = np.unique(known)
-    if len(edges) > _BANDS:
-        edges = np.unique(known[len(known) * np.arange(1, _BANDS) // _BANDS])
+    if len(edges) > bands:
+        edges = np.unique(known[len(known) * np.arange(1, bands) // bands])
     return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers) + 1)
 
 

@@ -48,7 +48,9 @@ class Schema:
             values = _joined([batch.columns[name] for batch in batches])
             coded = name in roles.categorical or name == dataset.unit
             kind = declared.get(name) or kind_of(values, markers, coded=coded)
-            if spare and not coded and _identifies(name, kind, values):
+            if kind == "vector" and name in essential:
+                raise batches[0].error(0, name, "lists of numbers can only be features.")
+            if spare and not coded and is_identifier(name, kind, values):
                 kind = "identifier"
             (skipped if spare and kind in ("date", "other") else kinds)[name] = kind
         return cls(kinds, skipped)
@@ -84,7 +86,7 @@ def _joined(arrays: Sequence[pa.Array]) -> pa.ChunkedArray:
     return pa.chunked_array([array for array in plain if array.type == plain[0].type])
 
 
-def _identifies(name: str, kind: Kind, values: pa.ChunkedArray) -> bool:
+def is_identifier(name: str, kind: Kind, values: pa.ChunkedArray) -> bool:
     filled = len(values) - values.null_count
     if kind == "text":
         return identifies(pc.count_distinct(values).as_py(), filled)

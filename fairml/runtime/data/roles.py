@@ -49,13 +49,14 @@ class Roles:
         related = kin(dataset, protected + single)
         picked = []
         if features:
-            dropped = set(chosen(dataset.drop))
+            barred = answers | related | set(chosen(dataset.drop))
             offered = every if dataset.features is None else chosen(dataset.features)
             listed = chosen([*(n for n in dataset.features or () if n in every), *dataset.reveal])
             _refuse_answers(listed, answers, dataset)
-            allowed = (n for n in offered if n in listed or n not in answers | related | dropped)
+            allowed = (n for n in offered if n in listed or n not in barred)
             picked = list(dict.fromkeys([*allowed, *listed]))
-        others = (name for name in own if name not in {*picked, *answers, *related, *named})
+        used = {*picked, *answers, *related, *named}
+        others = (name for name in own if name not in used)
         return cls(
             named=tuple(dict.fromkeys(spelling.get(fold(name), name) for name in named)),
             features=tuple(picked),

@@ -11,9 +11,9 @@ from fairml.errors import FairMLError
 from fairml.runtime.data.dataset import Folds, Split
 from fairml.runtime.data.table import Data
 from fairml.runtime.data.values import count_codes, is_text, numbers_of, spell
-from fairml.runtime.rows import NEITHER, Array
+from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
 from fairml.runtime.study import SmallGroups
-from fairml.sources.names import quoted
+from fairml.sources.names import listed, quoted
 
 PARTS = ("train", "validation", "test")
 _LABEL_BANDS = 5
@@ -172,6 +172,12 @@ def _check_groups(
     judged = totals >= max(small.rows or 0, (small.share or 0) * len(data))
     if grouping.sides is not None:
         judged &= grouping.sides != NEITHER
+        for side, word in ((PRIVILEGED, "privileged"), (UNPRIVILEGED, "unprivileged")):
+            if side not in grouping.sides:
+                raise FairMLError(
+                    f"No row of {quoted(data.dataset.name)} is {word} by {quoted(grouping.name)}. "
+                    f"Its groups are {listed(grouping.names)}."
+                )
     for part, rows in parts.items():
         absent = judged & (count_codes(grouping.codes[rows], len(totals)) == 0)
         if absent.any():
