@@ -82,6 +82,19 @@ def test_a_mean_gets_about_students_interval_even_when_rows_are_sorted(tmp_path,
     assert got == pytest.approx(expected, rel=0.12)
 
 
+def test_the_interval_of_consistency_is_as_wide_as_its_spread_over_samples(tmp_path):
+    random, values, widths = np.random.RandomState(0), [], []
+    table = random_table(300).drop(columns=["s", "p"])
+    study = audit_of(dataset_of(table, tmp_path), "consistency")
+    for _ in range(50):
+        features = random.normal(size=(300, 2))
+        label = features[:, 0] + random.normal(size=300) > 0
+        found = record(measured(table, study, features=features, label=label).tables, "measures")
+        values.append(found["value"])
+        widths.append(found["high"] - found["low"])
+    assert 1 < np.mean(widths) / (2 * 1.96 * np.std(values)) < 2
+
+
 def test_the_mean_of_one_row_has_no_interval(tmp_path):
     table = pd.DataFrame({"g": list("aaab"), "y": [1.0, 2, 3, 5]})
     study = audit_of(dataset_of(table, tmp_path, task="regression"), "mean_prediction_difference")

@@ -49,6 +49,14 @@ class Overall(Formula):
         return _first_lack([self.rate], sums, [("The data", scope.everyone)], stratum)
 
 
+class Consistency(Overall):
+    def interval(self, resampler: Resampler, scope: Scope) -> tuple[Array, Array]:
+        # Resampling keeps each row's neighbours, but a row also counts as a neighbour of others.
+        low, high = super().interval(resampler, scope)
+        low, _, high = Band(low, self.value(resampler.observed, scope), high).stretched(2)
+        return low, high
+
+
 class Difference(Formula):
     def value(self, sums: Sums, scope: Scope) -> Array:
         return np.subtract(*self._sides(sums, scope))
@@ -208,7 +216,7 @@ def formula_of(metric: Metric) -> Formula:
     if name == "generalized_entropy_index":
         return Overall(rates.entropy_index(arguments["alpha"]))
     if name == "consistency":
-        return Overall(rates.mean_of(f"agreement {arguments['neighbors']}"))
+        return Consistency(rates.mean_of(f"agreement {arguments['neighbors']}"))
     if name in _NAMED:
         return _NAMED[name]
     if name in RATES:
