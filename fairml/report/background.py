@@ -12,6 +12,7 @@ _ROW_COUNTS = {
     "filtered": "Left out by the model's filter",
     "undecided": "Left out because a value that the filter needs is missing",
     "unlabelled": "Left out for lack of a label",
+    "unsampled": "Left out of the random sample",
     "used": "Used",
 }
 

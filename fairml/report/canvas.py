@@ -88,9 +88,8 @@ def shade(axes: Axes, band: words.Range | None, ideal: float | None, *, upright:
     """Shade a range and dash the ideal, along x if `upright`. Call it after the data is drawn."""
     start, end = axes.get_xlim() if upright else axes.get_ylim()
     marks = [value for value in (*(band or ()), ideal) if value is not None]
-    margin = 0.04 * (max([end, *marks]) - min([start, *marks]))
-    start = min([start, *(value - margin for value in marks)])
-    end = max([end, *(value + margin for value in marks)])
+    margin = 0.03 * (max([end, *marks]) - min([start, *marks]))
+    start, end = min([start, *marks]) - margin, max([end, *marks]) + margin
     if band:
         # An open end runs out of sight, so that its edge does not look like a bound.
         low = 2 * start - end if band[0] is None else band[0]

@@ -22,12 +22,14 @@ _STYLES: dict[Tone, str] = {
     "chosen": "cyan",
     "plain": "dim",
 }
+_ASCII = str.maketrans("✓✗★“”–", '+x*""-')
 _GUTTER = 2
 _INDENT = 2
 
 
 def text(content: str, style: str = "") -> Text:
-    return Text(words.printable(content), style)
+    # A minus that can be searched for and pasted.
+    return Text(words.printable(content).replace("−", "-"), style)
 
 
 def tag(one: Tag, bare: bool = False) -> Text:
@@ -39,9 +41,16 @@ def say(console: Console, sentence: Text, indent: int = 0, first: int | None = N
     """Indent the first line by `first`, if given. A word longer than the line runs over."""
     lines = sentence.wrap(console, max(console.width - indent, _longest_word(sentence)))
     for index, line in enumerate(lines):
-        line.rstrip()
-        margin = indent if index or first is None else first
-        console.print(Text.assemble(" " * margin, line), soft_wrap=True)
+        _emit(console, Text.assemble(" " * (indent if index or first is None else first), line))
+
+
+def _emit(console: Console, line: Text) -> None:
+    line.rstrip()
+    # As on a Windows pipe, whose encoding lacks the signs.
+    if console.options.ascii_only:
+        encoded = line.plain.translate(_ASCII).encode(console.encoding, "backslashreplace")
+        line.plain = encoded.decode(console.encoding)
+    console.print(line, soft_wrap=True)
 
 
 def _longest_word(content: Text) -> int:
@@ -129,6 +138,5 @@ def _print_columns(table: Table, columns: Sequence[_Column], console: Console) -
             say(console, text(heading, "italic"))
         options = console.options.update(width=_width(widths))
         for line in console.render_lines(grid, options, pad=False):
-            joined = Text.assemble(" " * indent, *((part.text, part.style or "") for part in line))
-            joined.rstrip()
-            console.print(joined, soft_wrap=True)
+            parts = ((part.text, part.style or "") for part in line)
+            _emit(console, Text.assemble(" " * indent, *parts))

@@ -204,7 +204,9 @@ def group_performance(study: Study, variant: Variant, attribute: str) -> Table:
         cells = [estimate_cell(_estimate(group, name)) for name in names]
         if old:
             cells = [
-                replace(cell, tags=[Tag(f"was {_estimate(old, name).text}")])
+                cell
+                if (was := _estimate(old, name).text) == cell.text
+                else replace(cell, tags=[Tag(f"was {was}")])
                 for cell, name in zip(cells, names, strict=True)
             ]
         if drawn:
@@ -260,17 +262,15 @@ def calibration(study: Study, variant: Variant, attribute: str) -> Table:
         comparable = score is not None and 0 <= score <= 1
         strip = Strip(_RATE_SCALE, Estimate(rate), Estimate(score) if comparable else None, True)
         cells = [
-            Cell(record["group"]),
-            Cell(str(record["band"])),
+            Cell(record["band"].replace("-", " to ")),
             Cell(f"{record['rows']:,}"),
             Cell(words.number(score)),
             Cell(words.percent(rate)),
             Cell(strip=strip),
         ]
-        rows.append(Row(cells))
+        rows.append(Row(cells, heading=record["group"]))
     columns = [
-        Column("Group", "name"),
-        Column("Score band"),
+        Column("Score band", "name"),
         Column("Rows"),
         Column("Mean score", note="outlined bar"),
         Column("Truly favourable", note="filled bar"),

@@ -80,8 +80,8 @@ def _variants(study: Study) -> list[Block]:
             blocks.append(Fold(f"All {len(study.ran)} variants", [everyone]))
     for split in study.splits:
         if len(study.ran) > 1 or split != study.split:
-            table = variant_tables.all_measures(study, study.ran, split)
-            blocks.append(Fold(f"Every metric on {words.split(split)}", [table]))
+            tables = variant_tables.all_measures(study, study.ran, split)
+            blocks.append(Fold(f"Every metric on {words.split(split)}", tables))
     return blocks
 
 
@@ -181,8 +181,19 @@ def _details(study: Study) -> list[Block]:
         source += [f"round {record['repeat'] + 1}"] * (study.rounds > 1)
         table = background.detail(record, f"From {', '.join(source)}." if source else "")
         block = _folded_if_long(table) if table.rows else Text(f"{table.title}. {table.note}")
-        (near if variants[0] in study.focus or len(owners) <= _FEW_DETAILS else far).append(block)
+        wanted = any(_is_part_of(owner, one) for owner in variants for one in study.focus)
+        (near if wanted or len(owners) <= _FEW_DETAILS else far).append(block)
     return near + [Fold(f"{words.count(len(far), 'table')} from other variants", far)] * bool(far)
+
+
+def _is_part_of(owner: Variant, variant: Variant) -> bool:
+    """Whether `owner` is the variant, or the repair of the training rows with which it begins."""
+    repair, whole = owner.record, variant.record
+    if repair["kind"] != "labels":
+        return owner is variant
+    chain = f"{whole['mitigation']} then "
+    begins = not repair["mitigation"] or chain.startswith(f"{repair['mitigation']} then ")
+    return begins and repair["prepare"] == whole["prepare"]
 
 
 def _proxies(study: Study) -> list[Block]:
@@ -199,5 +210,5 @@ def _training_labels(study: Study) -> list[Block]:
     if not labels:
         return []
     split = next(iter(labels[0].estimates))[2]
-    table = variant_tables.all_measures(study, labels, split)
-    return [Fold(f"The labels themselves, on {words.split(split)}", [table])]
+    tables = variant_tables.all_measures(study, labels, split)
+    return [Fold(f"The labels themselves, on {words.split(split)}", tables)]

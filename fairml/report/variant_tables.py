@@ -11,6 +11,7 @@ Measure = tuple[str, str | None]
 # A table of more variants than this shows the notable ones, and folds the rest away.
 MOST_ROWS = 24
 _FEW_MEASURES = 4
+_MOST_MEASURES = 6
 
 
 def uncertainty_note(study: Study) -> str:
@@ -143,11 +144,20 @@ def scope(study: Study, variants: Sequence[Variant]) -> str:
     return f"{said}."
 
 
-def all_measures(study: Study, variants: Sequence[Variant], split: str) -> Table:
-    """Every value of every variant on one split, without intervals."""
-    measures = list(
-        dict.fromkeys(key[:2] for v in variants for key in v.estimates if key[2] == split)
-    )
+def all_measures(study: Study, variants: Sequence[Variant], split: str) -> list[Table]:
+    """Every value of every variant on one split, in tables narrow enough for paper."""
+    found = dict.fromkeys(key[:2] for v in variants for key in v.estimates if key[2] == split)
+    order = list(dict.fromkeys([None, *study.protect, *(attribute for _, attribute in found)]))
+    measures = sorted(found, key=lambda measure: order.index(measure[1]))
+    return [
+        _values(study, variants, split, measures[start : start + _MOST_MEASURES])
+        for start in range(0, len(measures), _MOST_MEASURES)
+    ]
+
+
+def _values(
+    study: Study, variants: Sequence[Variant], split: str, measures: Sequence[Measure]
+) -> Table:
     rows = {}
     for variant in variants:
         marks = flag_tags(variant)

@@ -1,13 +1,35 @@
 import shutil
 
 import pytest
-from report.built import hostile, mitigated, pooled, swept
+from report.built import Built, hostile, mitigated, pooled, swept
 
+from fairml.catalog import METRICS
 from fairml.report import html_report
 
 pytestmark = pytest.mark.browser
 
-CASES = {"two": mitigated, "audit": pooled, "many": lambda: swept(100), "hostile": hostile}
+
+def every_metric():
+    built = Built()
+    for mitigation in (None, "ExponentiatedGradient(constraint = true_positive_rate_parity)"):
+        built.variant(mitigation, classifier="HistGradientBoostingClassifier")
+        for name, entry in METRICS.items():
+            built.measure(
+                name, -0.123, -0.234, -0.012, attribute="sex" if entry.per_grouping else None
+            )
+        names = "base_rate accuracy balanced_accuracy precision recall f1 roc_auc error_rate"
+        rates = dict.fromkeys(names.split(), 0.5)
+        built.group("Native Hawaiian or Pacific Islander", "unprivileged", 0.5, small=True, **rates)
+    return built
+
+
+CASES = {
+    "two": mitigated,
+    "audit": pooled,
+    "many": lambda: swept(100),
+    "hostile": hostile,
+    "wide": every_metric,
+}
 OPEN_FOLDS = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 

@@ -176,3 +176,37 @@ def test_drift_is_told_against_the_test_rows():
     said = finding(built)
     assert "On the dataset later, disparate impact by sex is 0.600" in said
     assert "against 0.900 on test. A requirement is not met there." in said
+
+
+def test_a_failed_gap_over_all_groups_names_each_group_under_the_bound():
+    metric = "demographic_parity_ratio"
+    requirement = FOUR_FIFTHS | {"metric": metric, "high": None}
+    built = Built("audit", requirements=[requirement], passed=False).variant(passed=False)
+    for name, ratio in {"a": 1.0, "b": 0.8, "c": 0.5, "d": 0.75}.items():
+        built.group(name, None, ratio / 2, impact_ratio=ratio)
+    built.measure(metric, 0.5).check(0.5, 0.4, 0.6, "outside", False)
+    built.results["requirements"][0]["metric"] = metric
+    assert "The impact ratio is under 0.8 for “c” (0.500) and “d” (0.750)." in finding(built)
+
+
+def test_an_odds_gap_is_told_in_the_rate_that_differs_most():
+    built = Built("audit").variant().measure("equalized_odds_difference", 0.3)
+    built.group("f", None, 0.5, recall=0.8, false_positive_rate=0.1)
+    built.group("m", None, 0.5, recall=0.9, false_positive_rate=0.4)
+    assert "whose true outcome is unfavourable, 10.0% of “f”" in finding(built)
+
+
+def test_a_large_group_leads_and_a_small_one_is_not_forgotten():
+    built = pooled().group("Few", "unprivileged", 0.1, rows=10, small=True)
+    assert "of “Gadje”. For “Few” (only 10 rows) it is 10.0%." in finding(built)
+
+
+def test_small_units_keep_their_digits():
+    built = Built(task="regression").variant().measure("mean_squared_error", 0.00031)
+    built.variant("Reweighing", selected=True).measure("mean_squared_error", 0.00042)
+    built.study["select"] = MAX_ACCURACY | {"direction": "min", "metric": "mean_squared_error"}
+    assert "rises by 0.000110, from 0.000310 to 0.000420" in finding(built)
+
+
+def test_a_metric_added_to_the_script_is_shown_by_name():
+    assert "My gap" in Page.of(pooled().measure("my_gap", 0.123).results).text

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
-from report.built import IMPACT, Built, hostile, mitigated, pooled, swept
+from report.built import IMPACT, MAX_ACCURACY, Built, hostile, mitigated, pooled, swept
 from report.reading import Page
 
 from fairml.catalog import METRICS
@@ -144,3 +145,17 @@ def test_a_group_table_gives_counts_rates_ratios_and_tests():
     assert Page.of(pooled().results).rows("Groups")[1] == [
         "Roma unprivileged", "250 25.0%", "35.0%", "", "0.700", "<0.001",
     ]  # fmt: skip
+
+
+def test_a_sweep_of_two_parameters_holds_one_at_the_selected_value():
+    built = Built(select=MAX_ACCURACY)
+    for depth, alpha in itertools.product(range(10), range(3)):
+        swept = {"depth": depth, "alpha": alpha}
+        built.variant(
+            f"A({depth}, {alpha})", series="A", sweep=swept, selected=depth == 7 and alpha == 1
+        )
+        built.point(0.5 + depth / 100, 0.8)
+    by_depth, by_alpha = sweeps.sweeps(studies(built.results)[0])
+    assert (len(by_depth.lines), by_depth.fixed) == (3, {})
+    [line] = by_alpha.lines
+    assert [v.label for v in line.variants.values()] == [f"Tree + A(7, {a})" for a in range(3)]

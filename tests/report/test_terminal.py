@@ -1,6 +1,11 @@
+import io
+
 import pytest
 from report.built import hostile, mitigated, pooled, swept
 from report.reading import printed, squeezed
+from rich.console import Console
+
+from fairml.report import print_results
 
 LONG = "ExponentiatedGradient(constraint = true_positive_rate_parity, difference_bound = 0.01)"
 
@@ -47,3 +52,14 @@ def test_markup_and_control_characters_stay_text():
     assert "[bold red]x[/] [/oops] :smile:" in output
     assert "\\x1b[2J\\x07\\u202e\\n漢" in output
     assert not set(output) & set("\x1b\x07\u202e")
+
+
+def test_a_stream_that_lacks_the_signs_still_gets_every_number():
+    built = pooled("漢").measure("statistical_parity_difference", -0.25)
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    print_results(built.results, Console(file=stream, width=200))
+    output = stream.buffer.getvalue().decode("cp1252")
+    assert (
+        'x Requirement not met. The decisions do not meet the requirement for "\\u6f22"' in output
+    )
+    assert "-0.250" in output
