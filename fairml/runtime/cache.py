@@ -54,7 +54,8 @@ class FitCache:
         self._memory.reduce_size(bytes_limit=SIZE_LIMIT)
 
 
-def key_of_inputs(inputs: Inputs) -> str:
+def key_of_inputs(inputs: Inputs, goal: Goal) -> str:
+    """What every fit depends on. The rest of the goal counts only for methods that read it."""
     held_out = inputs.validation
     return joblib.hash(
         [
@@ -62,6 +63,7 @@ def key_of_inputs(inputs: Inputs) -> str:
             None if held_out is None else (held_out.label, held_out.weight),
             {split: _contents(rows) for split, rows in inputs.to_predict.items()},
             inputs.keep_repaired_features,
+            repr(goal.ignore_below),
         ]
     )
 

@@ -126,7 +126,7 @@ class Judge:
             or any(ESTIMATORS[s.name].needs_sides for s in variant.steps if s.name in ESTIMATORS)
             or self.round.train.data.reveals_protected
         )
-        record["randomised"] = any(p.chance is not None for p in predictions.values())
+        record["randomised"] = any(p.chance is not None for p in fit.predictions.values())
         record["fingerprint"] = _fingerprint(predictions.values())
         self._add_flags(record, fit.notes)
         self._add_details(record, [notes for notes in fit.notes if notes.stage != "pre"])

@@ -65,7 +65,6 @@ class Learner:
 
     @property
     def ignore_below(self) -> SmallGroups | None:
-        self.notes.read_goal = True
         return self.goal.ignore_below
 
     def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:

@@ -30,7 +30,7 @@ def fit_all(
     keys: dict[tuple[Round, Variant], str] = {}
     families: dict[tuple[Round, str], list[Variant]] = defaultdict(list)
     for round_ in rounds:
-        inputs_key = key_of_inputs(round_.inputs) if cache else ""
+        inputs_key = key_of_inputs(round_.inputs, goal) if cache else ""
         for variant in variants:
             if cache and (key := cache.key(variant, inputs_key)):
                 if fit := cache.get(key, goal):

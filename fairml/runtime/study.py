@@ -1,6 +1,6 @@
 """What a generated script declares: its studies and their steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -125,10 +125,7 @@ class Study:
             for parameter in catalog[call.name].parameters
             if "column" in parameter.kinds
         ]
-        swept = [value.values if isinstance(value, Sweep) else [value] for value in values]
-        return list(
-            dict.fromkeys(name for names in swept for name in names if isinstance(name, str))
-        )
+        return list(dict.fromkeys(_texts_in(values)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,6 +151,14 @@ def spell_call(name: str, arguments: Mapping[str, Any]) -> str:
     """A name with its arguments, as results show it."""
     listed = ", ".join(f"{key} = {_spell(value)}" for key, value in arguments.items())
     return f"{name}({listed})" if listed else name
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Sweep | list | tuple):
+        for item in value.values if isinstance(value, Sweep) else value:
+            yield from _texts_in(item)
 
 
 def _spell(value: Any) -> str:

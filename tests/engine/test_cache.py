@@ -63,6 +63,15 @@ def test_other_metrics_requirements_and_selection_fit_nothing(fitted):
     assert fitted(judged) == set()
 
 
+def test_a_reduction_is_refitted_for_other_small_groups_but_not_other_requirements(fitted):
+    study = "classifier LogisticRegression mitigation GridSearch(grid_size = 3)"
+    fitted(study)
+    assert fitted(f"{study} require accuracy >= 0.5") == set()
+    assert "LogisticRegression + GridSearch(grid_size = 3)" in fitted(
+        f"{study} ignore groups below 1%"
+    )
+
+
 def test_only_a_new_variant_is_fitted(fitted):
     fitted()
     assert fitted(f"{STUDY} mitigation EqualizedOdds") == {"LogisticRegression + EqualizedOdds"}
