@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from fairml.report import words
 from fairml.report.blocks import Block, Cell, Column, Facts, Row, Scale, Strip, Table
-from fairml.report.view import Estimate, Record, Results, Study, describe
+from fairml.report.records import Estimate, Record, Results, describe
+from fairml.report.view import Study
 
 _STRONGEST_PROXIES = 8
 _ROW_COUNTS = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from fairml.report.view import Estimate
+from fairml.report.records import Estimate
 from fairml.report.words import Range
 
 Tone = Literal["good", "bad", "unsure", "chosen", "plain"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairml.errors import FairMLError
-from fairml.report.view import Record, Results
+from fairml.report.records import Record, Results
 
 TOLERANCE = 1e-9
 EQUAL = "equal"

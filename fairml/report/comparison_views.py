@@ -26,7 +26,8 @@ from fairml.report.blocks import (
 from fairml.report.comparison import OUTCOMES, Comparison
 from fairml.report.finding import finding
 from fairml.report.measure_tables import grouped
-from fairml.report.view import VARIANT_TABLES, Estimate, Record, Results, Study, studies
+from fairml.report.records import Estimate, Record, Results
+from fairml.report.view import VARIANT_TABLES, Study, studies
 
 _TONES: dict[str, Tone] = {outcomes.EQUAL: "good", outcomes.DIFFERENT: "unsure"}
 _NOISE_NOTE = (

@@ -4,7 +4,8 @@ from fairml.report import gap_sentences as gaps
 from fairml.report import requirement_sentences, words
 from fairml.report.blocks import Finding, Tag
 from fairml.report.headline import headline, status
-from fairml.report.view import Study, Variant, describe
+from fairml.report.records import Variant, describe
+from fairml.report.view import Study
 
 # Beyond this many, the tables tell the story better than sentences.
 _MOST_TOLD = 4
@@ -153,7 +154,7 @@ def _drift(study: Study, variant: Variant) -> list[str]:
         ]
         if values:
             missed = any(not c["met"] for c in variant.records("requirements", split=split))
-            when = " in every round" * (study.rounds > 1)
+            when = " in at least one round" * (study.rounds > 1)
             ending = f" A requirement is not met there{when}." * missed
             sentences.append(f"On {words.split(split)}, {'; '.join(values)}.{ending}")
     return sentences
@@ -171,7 +172,7 @@ def cautions(study: Study) -> list[str]:
                 "the law forbids in some uses."
             )
         if study.trains and variant.times("randomised"):
-            sentences.append("Its decisions are partly random: like cases can end differently.")
+            sentences.append("This variant is partly random: like cases can end differently.")
         undefined = [
             words.metric(metric) + f" by {attribute}" * bool(attribute)
             for (metric, attribute, split), estimate in variant.estimates.items()

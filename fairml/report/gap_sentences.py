@@ -5,16 +5,16 @@ from operator import itemgetter
 
 from fairml.report import words
 from fairml.report.blocks import uncertainty
-from fairml.report.view import (
+from fairml.report.records import (
     Estimate,
     Record,
-    Study,
     Variant,
     describe,
     in_own_units,
     is_compared,
     shortfall,
 )
+from fairml.report.view import Study
 
 SIGNIFICANCE = 0.05
 _SLIGHT = 0.02
@@ -98,13 +98,7 @@ def _standing(study: Study, metric: str, attribute: str, estimate: Estimate) -> 
 def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> list[str]:
     """What the two groups that lie furthest apart get."""
     metric, groups = study.gap(attribute) or "", compared_groups(study, variant, attribute)
-    behind = [column for part, column in _BEHIND.items() if part in metric]
-    if "odds" in metric:
-        behind = sorted(_AMONG.keys() - {"selection_rate"}, key=lambda c: (-_width(groups, c), c))
-    column = next(
-        (name for name in (*behind, *_FALLBACKS) if any(g.get(name) is not None for g in groups)),
-        None,
-    )
+    column = _column_behind(metric, groups)
     known = [group for group in groups if column and group.get(column) is not None]
     if not column or len(known) < 2:
         return []
@@ -135,6 +129,16 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     if extreme is not first:
         sentences.append(f"For {_named(extreme)} it is {spell(extreme[column])}.")
     return sentences
+
+
+def _column_behind(metric: str, groups: list[Record]) -> str | None:
+    behind = [column for part, column in _BEHIND.items() if part in metric]
+    if "odds" in metric:
+        behind = sorted(["recall", "false_positive_rate"], key=lambda name: -_width(groups, name))
+    known = (
+        name for name in (*behind, *_FALLBACKS) if any(g.get(name) is not None for g in groups)
+    )
+    return next(known, None)
 
 
 def _width(groups: list[Record], column: str) -> float:

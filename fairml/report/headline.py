@@ -2,7 +2,8 @@
 
 from fairml.report import gap_sentences, requirement_sentences, words
 from fairml.report.blocks import Tag
-from fairml.report.view import Study, Variant
+from fairml.report.records import Variant
+from fairml.report.view import Study
 
 
 def status(study: Study) -> Tag:

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from fairml.report import canvas, words
 from fairml.report.blocks import Figure, Key
 from fairml.report.measure_tables import grouped
+from fairml.report.records import Record, Variant, describe
 from fairml.report.sweeps import Sweep, ranks
 from fairml.report.variant_tables import Measure
-from fairml.report.view import Record, Study, Variant, describe
+from fairml.report.view import Study
 
 Style = tuple[str, str, str]
 _OTHER: Style = ("", "―", "#b4bac4")

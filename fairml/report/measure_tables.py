@@ -18,8 +18,9 @@ from fairml.report.blocks import (
     estimate_cell,
     verdict_tags,
 )
+from fairml.report.records import Estimate, Record, Variant, describe, in_own_units, is_compared
 from fairml.report.variant_tables import scale_for, uncertainty_note
-from fairml.report.view import Estimate, Record, Study, Variant, describe, in_own_units, is_compared
+from fairml.report.view import Study
 
 _RATE_SCALE = Scale(0, 1)
 # What each task's groups are compared by.

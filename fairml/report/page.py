@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from fairml.report import background, words
 from fairml.report.blocks import SIGNS, Block, Finding, Section
 from fairml.report.finding import finding
+from fairml.report.records import Results
 from fairml.report.sections import sections
-from fairml.report.view import Results, Study, studies
+from fairml.report.view import Study, studies
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from fairml.report import words
 from fairml.report.gap_sentences import amount
-from fairml.report.view import Estimate, Record, Study, Variant, describe, is_compared
+from fairml.report.records import Estimate, Record, Variant, describe, is_compared
+from fairml.report.view import Study
 
 _ALL_GROUP_RATES = {
     "demographic_parity_ratio": "impact_ratio",

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from fairml.report import background, gap_sentences, measure_tables, sweeps, variant_tables, words
 from fairml.report.blocks import Block, Fold, Section, Table, Text
-from fairml.report.view import Record, Study, Variant
+from fairml.report.records import Record, Variant
+from fairml.report.view import Study
 
 _MOST_SWEEPS = 4
 _LONG_TABLE = 30

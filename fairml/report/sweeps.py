@@ -6,8 +6,9 @@ from typing import Any
 
 from fairml.report import words
 from fairml.report.blocks import Cell, Column, Row, Table
+from fairml.report.records import Variant, shortfall
 from fairml.report.variant_tables import Measure
-from fairml.report.view import Study, Variant, shortfall
+from fairml.report.view import Study
 
 # As many as have a style of their own.
 MOST_LINES = 8

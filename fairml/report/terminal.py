@@ -10,7 +10,8 @@ from fairml.report import measure_tables, variant_tables, words
 from fairml.report.blocks import Cell, Column, Finding, Table, Tag
 from fairml.report.finding import finding
 from fairml.report.grid import print_table, say, tag, text
-from fairml.report.view import Results, Study, studies
+from fairml.report.records import Results
+from fairml.report.view import Study, studies
 
 _MOST_NOTICES = 12
 _MOST_GROUPS = 40

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 
 from fairml.report import canvas, words
 from fairml.report.blocks import Figure, Key
+from fairml.report.records import Variant, describe
 from fairml.report.variant_tables import notable
-from fairml.report.view import Study, Variant, describe
+from fairml.report.view import Study
 
 # Where a point's number may go, in points. The selected variant's whiskers occupy its sides.
 _SIDES = (8.5j, -9j, 8.5 + 0j, -8.5 + 0j)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from fairml.report import requirement_sentences, words
 from fairml.report.blocks import Cell, Column, Row, Scale, Strip, Table, Tag, estimate_cell
-from fairml.report.view import Estimate, Study, Variant, describe
+from fairml.report.records import Estimate, Variant, describe
+from fairml.report.view import Study
 
 Measure = tuple[str, str | None]
 # A table of more variants than this shows the notable ones, and folds the rest away.

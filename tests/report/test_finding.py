@@ -6,10 +6,7 @@ from report.reading import Page
 
 
 def finding(built):
-    from fairml.report.finding import finding
-    from fairml.report.view import studies
-
-    found = finding(studies(built.results)[0])
+    found = finding_of(studies(built.results)[0])
     sentences = [sentence for told in found.points.values() for sentence in told]
     return " ".join([f"{found.status}.", found.headline, *sentences])
 
