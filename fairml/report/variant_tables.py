@@ -109,7 +109,9 @@ def _traits(study: Study, variant: Variant) -> list[Tag]:
 def overview(study: Study, variants: Sequence[Variant]) -> Table:
     """The key measures of each variant, with the leading gap drawn against its range."""
     judged = [measure for measure in study.measured if measure[1] in (None, *study.protect)]
-    measures = list(dict.fromkeys(study.key_measures + judged * (len(judged) <= _FEW_MEASURES)))
+    # With nothing to single a metric out, a short list is shown whole.
+    whole = len(judged) <= _FEW_MEASURES and not (study.record["requirements"] or study.selected)
+    measures = list(dict.fromkeys(study.key_measures + judged * whole))
     drawn = next((measure for measure in measures if measure[1]), None)
     columns = [Column("Prediction" if study.is_audit else "Variant", "name")]
     for measure in measures:

@@ -4,6 +4,9 @@ import pytest
 from report.built import FOUR_FIFTHS, IMPACT, MAX_ACCURACY, Built, mitigated, pooled
 from report.reading import Page
 
+from fairml.report.finding import finding as finding_of
+from fairml.report.view import studies
+
 
 def finding(built):
     found = finding_of(studies(built.results)[0])
