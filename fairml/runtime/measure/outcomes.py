@@ -68,26 +68,24 @@ class Outcomes:
         if self.evidence.task == "regression" and self.label is not None:
             described.add(rates.LABEL)
         return {
-            breakdown: self.tally(breakdown, values, described)
+            breakdown: self._tally(breakdown, values, described)
             for breakdown, values in agenda.tallies.items()
         }
 
-    def tally(self, breakdown: Breakdown, resampled: set[str], described: set[str]) -> Tally:
+    def _tally(self, breakdown: Breakdown, resampled: set[str], described: set[str]) -> Tally:
         """`resampled` values get intervals; `described` ones are only for the group table."""
         groups = self.groups(breakdown)
         if breakdown.by_score:
             values = {rates.SCORE: self._score} if self.label is not None else {}
-            return count(groups, self.bands(CUTOFFS), *self._cells, self.weight, values)
+            return count(groups, self._bands, *self._cells, self.weight, values)
 
         strata = self.strata(breakdown)
         refuse_too_many(groups.axis, strata.axis if strata else Axis(), self._cells[1])
-        values = self.values(resampled, strata)
+        values = self._named(resampled, strata)
         if not strata:
-            values |= self.values(described - {rates.PLACEMENT}, None)
+            values |= self._named(described - {rates.PLACEMENT})
             if rates.PLACEMENT in described:
-                values[rates.GROUP_PLACEMENT] = self.values([rates.PLACEMENT], groups)[
-                    rates.PLACEMENT
-                ]
+                values[rates.GROUP_PLACEMENT] = self._placements(groups.codes)
         units = self._units if resampled or self.data.unit is not None else None
         return count(groups, strata, *self._cells, self.weight, values, units)
 
@@ -97,22 +95,28 @@ class Outcomes:
     def strata(self, breakdown: Breakdown) -> Coded | None:
         return self._coded(self.data.levels(breakdown.within)) if breakdown.within else None
 
-    def bands(self, cutoffs: Array) -> Coded:
-        """How many of these rising cut-offs each score is greater than."""
-        keys = tuple(range(len(cutoffs) + 1))
-        axis = Axis("the score", keys, tuple(map(str, keys)))
-        return Coded(axis, np.searchsorted(cutoffs, self._score, side="left"))
+    def _named(self, names: Iterable[str], strata: Coded | None = None) -> dict[str, Array]:
+        """Row values by name. Only placements depend on which rows are compared."""
+        return {
+            name: self._placements(strata.codes)
+            if strata and name == rates.PLACEMENT
+            else self._value(name)
+            for name in names
+        }
 
-    def values(self, names: Iterable[str], strata: Coded | None) -> dict[str, Array]:
-        values = {}
-        for name in names:
-            if name == rates.PLACEMENT and strata:
-                values[name] = self._placements(strata.codes)
-                continue
-            if name not in self._values:
-                self._values[name] = self._compute(name)
-            values[name] = self._values[name]
-        return values
+    def _value(self, name: str) -> Array:
+        if name not in self._values:
+            self._values[name] = self._compute(name)
+        return self._values[name]
+
+    @cached_property
+    def _bands(self) -> Coded:
+        """How many cut-offs each score is greater than. For so few, this beats a binary search."""
+        codes = np.zeros(len(self._score), dtype=np.int8)
+        for cutoff in CUTOFFS:
+            codes += self._score > cutoff
+        keys = tuple(range(len(CUTOFFS) + 1))
+        return Coded(Axis("the score", keys, tuple(map(str, keys))), codes)
 
     @property
     def _score(self) -> Array:

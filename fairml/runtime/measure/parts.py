@@ -65,7 +65,7 @@ def at_thresholds(
     assert outcomes.label is not None
     agenda = Agenda(study, outcomes.evidence)
     cutoffs, places = np.unique(thresholds, return_inverse=True)
-    band = outcomes.bands(cutoffs).codes
+    band = np.searchsorted(cutoffs, score)
     by_grouping = []
     for attributes in agenda.protected if entry.per_grouping else agenda.protected[:1]:
         breakdown = agenda.breakdown(metric, attributes)
