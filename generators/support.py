@@ -6,7 +6,7 @@ from typing import Any
 
 from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
-from fairml.plan import Audit, Experiment, Plan, Step, Sweep
+from fairml.plan import Audit, Chain, Experiment, Plan, Step, Sweep
 
 from .backends import Backend, all_backends, method_entry
 
@@ -40,17 +40,24 @@ def lacked_values(backend: Backend, step: Step) -> dict[str, list[Any]]:
     return lacked
 
 
-def has(backend: Backend, step: Step, study: Audit | Experiment) -> bool:
-    """Whether the backend can run the step, for one of its swept values at least."""
+def absence(backend: Backend, step: Step, study: Audit | Experiment) -> str | None:
+    """What the backend lacks, where it cannot run the method in this study with any options."""
     if is_library_estimator(step):
-        return True
+        return None
     method, label = backend.method(step.name), study.dataset.label
-    if method is None or (label and label.task not in method.tasks):
-        return False
+    if method is None:
+        return step.name
+    if label and label.task not in method.tasks:
+        return f"{step.name} for {label.task}"
     sided = {protected.column for protected in study.dataset.protected if protected.privileged}
     if method.needs_sides and not sided.issuperset(study.protect[0]):
-        return False
-    return all(
+        return f"{step.name} for groups with no privileged side"
+    return None
+
+
+def has(backend: Backend, step: Step, study: Audit | Experiment) -> bool:
+    """Whether the backend can run the step, for one of its swept values at least."""
+    return absence(backend, step, study) is None and all(
         isinstance(sweep := step.arguments.get(name), Sweep) and len(absent) < len(sweep.values)
         for name, absent in lacked_values(backend, step).items()
     )
@@ -61,25 +68,25 @@ def lacking(backend: Backend, plan: Plan) -> list[str]:
     names = []
     for study in plan.studies:
         for step in steps_of(study):
-            if options := lacked_values(backend, step):
+            if absent := absence(backend, step, study):
+                names.append(absent)
+            elif options := lacked_values(backend, step):
                 listed = (f"{key} = {value}" for key in options for value in options[key])
                 names.append(f"{step.name}({', '.join(listed)})")
-            elif not has(backend, step, study):
-                names.append(step.name)
     return list(dict.fromkeys(names))
 
 
 def require_a_mitigation(backends: list[Backend], plan: Plan) -> None:
     """Refuse an experiment of whose mitigations these backends can run none."""
     for study in plan.studies:
-        if not isinstance(study, Experiment) or not study.mitigations:
+        if not isinstance(study, Experiment):
             continue
         able = [
             backend
             for backend in dict.fromkeys([*backends, *all_backends().values()])
             if any(
                 all(has(backend, step, study) for step in (*study.prepare, *chain.steps))
-                for chain in study.mitigations
+                for chain in study.mitigations or [Chain(())]
             )
         ]
         if not set(able) & set(backends):
