@@ -25,7 +25,7 @@ from fairml.language.model import (
     Study,
 )
 from fairml.language.values import entry_for
-from fairml.sources import fold, select
+from fairml.sources import fold, is_pattern, select
 
 DEFAULT_SPLIT = (("train", 60), ("validation", 20), ("test", 20))
 
@@ -72,9 +72,10 @@ def derives_in_order(dataset: Dataset) -> list[Derive]:
 def features_of(dataset: Dataset) -> list[Name]:
     """The names and patterns after `features`, less those that `drop` covers."""
     features = dataset.names("features")
-    texts = [name.text for name in features]
-    dropped = {text for name in dataset.names("drop") for text in select(name.text, texts)}
-    return [name for name in features if name.text not in dropped]
+    texts, drops = [name.text for name in features], [name.text for name in dataset.names("drop")]
+    matched = (text for drop in filter(is_pattern, drops) for text in select(drop, texts))
+    dropped = set(map(fold, [*drops, *matched]))
+    return [name for name in features if fold(name.text) not in dropped]
 
 
 def split_parts(split: Split | None) -> list[str]:

@@ -56,24 +56,33 @@ class Scope:
         self.declared: dict[str, Dataset] = {}
         self._gather(model, {os.path.realpath(model.span.document.path): model.span.document.path})
         self.merged: dict[str, Dataset] = {}
-        for dataset in self.declared.values():
-            self.merged[dataset.name.text] = self.merge(dataset)
+        inherited = 0
+        for name, dataset in self.declared.items():
+            line = (
+                self._ancestry(dataset) if inherited <= limits.INHERITED_CHARACTERS else [dataset]
+            )
+            inherited += sum(base.span.end - base.span.start for base in line[1:])
+            if line[1:] and inherited > limits.INHERITED_CHARACTERS:
+                message = f"Datasets can inherit {limits.INHERITED_CHARACTERS:,} characters in all."
+                findings.error("limit", dataset.name.span, message, "Use fewer of them.")
+            self.merged[name] = _merged(line)
 
     def find(self, name: Name) -> Dataset | None:
         """The merged dataset of that name."""
         return self.merged[name.text] if self._declaration(name) else None
 
     def merge(self, dataset: Dataset) -> Dataset:
-        line, complete = [dataset], True
-        while complete and (name := line[-1].base):
+        return _merged(self._ancestry(dataset))
+
+    def _ancestry(self, dataset: Dataset) -> list[Dataset]:
+        """The dataset, its base and so on, as far as they can be followed."""
+        line = [dataset]
+        while name := line[-1].base:
             base = self._declaration(name)
-            complete = base is not None and self._can_extend(line, name, base)
-            line += [base] if base and complete else []
-        clauses: tuple[Clause, ...] = ()
-        for member in reversed(line):
-            clauses = _refined(clauses, member)
-        complete = complete and all(member.complete for member in line)
-        return replace(dataset, clauses=clauses, complete=complete)
+            if base is None or not self._can_extend(line, name, base):
+                break
+            line.append(base)
+        return line
 
     def _can_extend(self, line: list[Dataset], name: Name, base: Dataset) -> bool:
         # A cycle is reported once, from the first of its members.
@@ -148,6 +157,14 @@ class Scope:
         if imported:
             self._gather(imported, {**trail, identity: path})
         return imported is not None
+
+
+def _merged(line: list[Dataset]) -> Dataset:
+    clauses: tuple[Clause, ...] = ()
+    for member in reversed(line):
+        clauses = _refined(clauses, member)
+    complete = line[-1].base is None and all(member.complete for member in line)
+    return replace(line[0], clauses=clauses, complete=complete)
 
 
 def _slot(clause: Clause) -> Hashable:

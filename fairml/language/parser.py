@@ -11,6 +11,7 @@ from fairml.language.spans import Document, Span
 from fairml.language.syntax_errors import Failure, attempt
 from fairml.language.syntax_messages import ExplainedMistake
 from fairml.language.tokens import tokenize
+from fairml.sources import is_pattern
 
 MOST_SYNTAX_ERRORS = 20
 # Each syntax error costs another parse, so a long text gets fewer.
@@ -30,7 +31,7 @@ def parse_with_tree(document: Document) -> tuple[Model | None, list[Diagnostic],
     try:
         tree, diagnostics, gaps = _parse_around_errors(document)
         model = None if isinstance(tree, Failure) else to_model(tree, document, gaps)
-        refusal = _too_many_ifs(model) if model else None
+        refusal = (_too_many_ifs(model) or _too_full(model)) if model else None
     except RecursionError:
         refusal = _too_deep(Span(document, 0, 0))
     return (None, [refusal], None) if refusal else (model, diagnostics, tree)
@@ -79,6 +80,15 @@ def _too_many_ifs(model: Model) -> Diagnostic | None:
         ends = [*(end for end in ends if end > span.start), span.end]
         if len(ends) > limits.NESTING:
             return _too_deep(Span(span.document, span.start, span.start + len("if")))
+    return None
+
+
+def _too_full(model: Model) -> Diagnostic | None:
+    message = f"A block can have at most {limits.CLAUSES} clauses and {limits.PATTERNS} patterns."
+    for block in (*model.datasets, *model.studies):
+        patterns = [name for name in block.names() if is_pattern(name.text)]
+        if len(block.clauses) > limits.CLAUSES or len(patterns) > limits.PATTERNS:
+            return Diagnostic("limit", message, block.name.span, "Divide it, or use a sweep.")
     return None
 
 

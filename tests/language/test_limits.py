@@ -13,6 +13,8 @@ TOO_MUCH = {
     "thousands of ifs": ("derive x = " + "if id > 1 then " * 3000 + "1" + " else 0" * 3000, ""),
     "terms": ("derive x = age" + "+1" * limits.EXPRESSION_PARTS, ""),
     "divisions": ("derive x = age" + "/age" * (limits.DIVISIONS + 1), ""),
+    "clauses": ("drop id\n" * limits.CLAUSES, ""),
+    "patterns": ("drop i*" + ", i*" * limits.PATTERNS, ""),
     "sweep": ("", f"{TREE}(max_depth = sweep 1..1000000000000)"),
     "tiny step": ("", "classifier SVC(C = sweep 1..1e300 step 1e-300)"),
     "search": ("", f"{TREE} threshold max f1 over 0..1 count 99999999"),
@@ -56,6 +58,12 @@ def test_imports_count_towards_the_size(folder):
 def test_a_long_line_of_extends():
     line = (f"dataset d{n + 1} extends d{n} {{}}" for n in range(limits.EXTENDS_DEPTH + 1))
     assert codes(check_text("dataset d0 {}" + "\n".join(line))) == ["limit"]
+
+
+def test_inherited_text_is_bounded():
+    base = f'dataset base {{ "{"x" * 50_000}" }}'
+    heirs = "".join(f"dataset d{n} extends base {{}}" for n in range(7))
+    assert codes(check_text(base + heirs)) == ["limit"]
 
 
 def test_too_many_studies(model):

@@ -1,6 +1,7 @@
 """Checks what follows `favorable`, `privileged` and `unprivileged`."""
 
 import operator
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -42,8 +43,9 @@ def check_sides(clause: Protected, findings: Findings) -> None:
     beyond = [numbers[0] - 1, numbers[-1] + 1] if numbers else []
     # `!=` overlaps only with values that the data may not have, unless the other side names one.
     open_ended = "!=" in (first.operator, second.operator)
+    is_privileged, is_unprivileged = _test(first), _test(second)
     for value in named if open_ended else [*named, *between, *beyond]:
-        if _holds(first, value) and _holds(second, value):
+        if is_privileged(value) and is_unprivileged(value):
             shown = f"{value:g}" if is_number(value) else str(value)
             message = f"The value {quoted(shown)} would be on both sides."
             fix = "Keep the sides apart, or leave `unprivileged` out to take all other values."
@@ -52,13 +54,16 @@ def check_sides(clause: Protected, findings: Findings) -> None:
             return
 
 
-def _holds(criterion: Criterion, value: Any) -> bool:
+def _test(criterion: Criterion) -> Callable[[Any], bool]:
+    def folded(value: Any) -> Any:
+        return fold(value) if isinstance(value, str) else value
+
     given = [constant(literal) for literal in criterion.values]
     if criterion.operator in ("in", "!="):
-        folded = [fold(each) if isinstance(each, str) else each for each in [value, *given]]
-        return (folded[0] in folded[1:]) == (criterion.operator == "in")
-    if not all(map(is_number, [value, *given])):
-        return False
+        named = set(map(folded, given))
+        return lambda value: (folded(value) in named) == (criterion.operator == "in")
     if criterion.operator == "between":
-        return given[0] <= value <= given[1]
-    return criterion.operator in _ORDERINGS and _ORDERINGS[criterion.operator](value, given[0])
+        return lambda value: is_number(value) and given[0] <= value <= given[1]
+    if criterion.operator in _ORDERINGS and is_number(given[0]):
+        return lambda value: is_number(value) and _ORDERINGS[criterion.operator](value, given[0])
+    return lambda value: False
