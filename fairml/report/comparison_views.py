@@ -151,7 +151,7 @@ def _finding(comparison: Comparison, study: Study) -> Finding:
     else:
         tally = [f"{counts[name]} {name}" for name in OUTCOMES if counts[name]]
         sentences = [f"Of {words.count(len(lines), 'variant')} on {backends}: {'; '.join(tally)}."]
-    if (chosen := study.selected) is not None:
+    if (chosen := study.selected) is not None and counts.keys() != {outcomes.EQUAL}:
         backend = chosen.record.get("backend")
         where = f"runs on {backend}" if backend else "gives the same values on each"
         sentences.append(f"The variant selected across the backends {where}.")

@@ -78,7 +78,7 @@ def _experiment(study: Study) -> dict[str, list[str]]:
     before = study.baseline(variant)
     start = before or variant
     opening = _gaps(study, start, study.protect) + gaps.reversals(study, start)
-    if opening and not study.sole_baseline and start is not study.selected:
+    if opening and not study.sole_baseline and not study.selected:
         opening[0] = f"{start.label}: {opening[0]}"
     topic = "Without mitigation" if before else "The gap"
     points = {topic: opening, "Selected" if study.selected else "Selection": _selection(study)}
@@ -86,6 +86,8 @@ def _experiment(study: Study) -> dict[str, list[str]]:
         points["Effect"] = _changes(study, before, variant, study.protect)
         points["Effect"] += gaps.rates(study, variant, study.protect[0], "With mitigation")[:1]
     points["Cost" if before else "Performance"] = gaps.cost(study, before, variant)
+    if before:
+        points["Cost"] += gaps.pushed_out(study, before, variant)
     points["Requirements"] = requirement_sentences.requirements(study) or _why_not(study, variant)
     points["Other attributes"] = (
         _changes(study, before, variant, study.side_effects)
@@ -123,10 +125,10 @@ def _selection(study: Study) -> list[str]:
             f"qualifying variant that {best} on its own validation rows."
         ]
     rivals = sum(one.times("qualifies") for one in study.ran)
-    among = f"{rivals} of {len(study.ran)} variants qualify there"
+    among = f"Of {len(study.ran)} variants, {rivals} qualify on the validation rows"
     if rivals == 1:
         return [f"{variant.label}. It is the only variant that qualifies on the validation rows."]
-    return [f"{variant.label}. It {best} on the validation rows; {among}."]
+    return [f"{variant.label}. {among}; of those, it {best} there."]
 
 
 def _why_not(study: Study, variant: Variant) -> list[str]:

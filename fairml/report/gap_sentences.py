@@ -223,6 +223,20 @@ def cost(study: Study, before: Variant | None, after: Variant) -> list[str]:
     return sentences
 
 
+def pushed_out(study: Study, before: Variant, after: Variant) -> list[str]:
+    """Closing one gap can open another: the other metrics that a mitigation takes out of range."""
+    moved = []
+    for metric, attribute in study.measured:
+        old, new = (one.estimate(metric, attribute, study.split) for one in (before, after))
+        band = study.band(metric, attribute)
+        other = attribute in study.protect and metric != study.gap(attribute)
+        if not (other and band and old and new and new.value is not None):
+            continue
+        if old.lies_in(band[1]) and not new.lies_in(band[1]):
+            moved.append(f"{words.metric(metric)} by {attribute} ({old.text} to {new.text})")
+    return [f"The mitigation takes {words.listing(moved)} out of range."] * bool(moved)
+
+
 def reversals(study: Study, variant: Variant) -> list[str]:
     """Where the strata tell the opposite story to the whole."""
     strata: dict[tuple[str, str], dict[str, bool]] = {}

@@ -210,3 +210,12 @@ def test_small_units_keep_their_digits():
 
 def test_a_metric_added_to_the_script_is_shown_by_name():
     assert "My gap" in Page.of(pooled().measure("my_gap", 0.123).results).text
+
+
+def test_a_gap_that_the_mitigation_opens_counts_as_a_cost():
+    built = Built(select=MAX_ACCURACY).variant().point(0.5, 0.9)
+    built.measure("equal_opportunity_difference", -0.05).measure("average_odds_difference", -0.2)
+    built.variant("Reweighing", selected=True).point(0.9, 0.8)
+    built.measure("equal_opportunity_difference", 0.15).measure("average_odds_difference", -0.15)
+    expected = "takes equal opportunity difference by sex (−0.050 to 0.150) out of range."
+    assert expected in finding(built)
