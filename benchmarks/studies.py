@@ -68,7 +68,7 @@ class Row:
     ratio: float
     baseline_megabytes: float
     our_megabytes: float
-    # Between the two, over the variants that both run.
+    # Over the variants that both run. Random draws and the grids of GridSearch differ.
     largest_accuracy_difference: float
 
 

@@ -160,10 +160,16 @@ def on_aif360(name: str, *parts: Part) -> Iterator[Outcome]:
     yield name, "RejectOption", judged(lambda part: band.predict(decided_by(plain, part)))
 
 
+STUDIES: dict[str, Callable[..., Iterator[Outcome]]] = {
+    "aif360": on_aif360,
+    "fairlearn": on_fairlearn,
+}
+
+
 def main(backend: str, data: str, folder: str) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    study = {"aif360": on_aif360, "fairlearn": on_fairlearn}[backend]
+    study = STUDIES[backend]
     parts = parts_of(read(data, Path(folder)))
     print(json.dumps([outcome for name in CLASSIFIERS for outcome in study(name, *parts)]))
 

@@ -1,12 +1,15 @@
 """The catalog's static description of estimators, against the installed libraries."""
 
 import pkgutil
+from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils._param_validation import make_constraint
 from sklearn.utils.validation import has_fit_parameter
+from support import records, run_model
 
 from fairml.catalog import ESTIMATORS
 
@@ -88,3 +91,32 @@ def test_presets_keep_a_fit_silent(entry, capfd):
     features = np.random.RandomState(0).normal(size=(60, 2))
     class_of(entry)(**entry.presets).fit(features, (features[:, 0] > 0).astype(int))
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("clause", ["classifier", "regressor"])
+def test_every_estimator_learns_in_a_model(clause, tmp_path):
+    names = [
+        entry.name
+        for entry in ENTRIES
+        if ("regression" in entry.tasks) == (clause == "regressor")
+        and (entry.extra is None or find_spec(entry.extra))
+    ]
+    random = np.random.RandomState(0)
+    high = random.uniform(size=300) < 0.5
+    table = pd.DataFrame({"g": random.choice(["a", "b"], 300), "y": 6 * high})
+    table["x"] = high + random.uniform(-0.2, 0.2, 300)
+    table["kind"] = np.where(high, "high", "low")
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    label, metric = ("favorable 6", "accuracy") if clause == "classifier" else ("continuous", "r2")
+    results = run_model(
+        f"""dataset d {{ source "rows.csv" label y {label} protected g }}
+        experiment e on d {{
+          {" ".join(f"{clause} {name}" for name in names)} scale minmax metrics {metric}
+        }}""",
+        tmp_path,
+    )
+    values = {m["classifier"]: m["value"] for m in records(results, "measures", split="test")}
+    assert sorted(values) == sorted(names)
+    # Guessing gives an accuracy of 0.5 and an r2 of 0. The default penalties hold Lasso back.
+    floor = 0.9 if clause == "classifier" else 0.3
+    assert [name for name, value in values.items() if value < floor] == []

@@ -247,3 +247,10 @@ def test_tiny_and_ignored_groups_are_not_constrained(parts):
     as_unknown = fitted(60, fm.UNKNOWN)
     assert fitted(60, 2, Goal(ignore_below=fm.SmallGroups(share=0.1))) == as_unknown
     assert fitted(60, 2)[0] != as_unknown[0]
+
+
+def test_a_grid_that_changes_nothing_is_flagged(parts):
+    train, validation, _ = parts
+    too_wide = fit_chain("fairlearn", "GridSearch", train, validation, grid_size=3, grid_limit=9)
+    assert "no_effect" in flags_of(too_wide)
+    assert not flags_of(fit_chain("fairlearn", "GridSearch", train, validation))

@@ -101,6 +101,10 @@ class Problem:
         return Mixture([_predictor(member) for member in members], chances.to_numpy())
 
     def best_fit(self, search: GridSearch) -> FittedEstimator:
+        multipliers = search.lambda_vecs_.iloc[:, search.best_idx_]
+        if np.ptp(search.constraints_.signed_weights(multipliers).to_numpy()) < 1e-12:
+            sentence = "GridSearch found no fit with a better trade-off than the unmitigated one."
+            self._learner.flag("no_effect", sentence)
         return _predictor(search.predictors_[search.best_idx_])
 
     def _loss_moment(self, kind: str, upper_bound: float | None) -> Moment:
