@@ -7,17 +7,9 @@ from functools import cached_property
 from fairml.report import words
 from fairml.report.records import Record, Results, Variant, describe, shortfall
 from fairml.report.words import Range
+from fairml.results import TABLES
 
-VARIANT_TABLES = (
-    "measures",
-    "groups",
-    "requirements",
-    "strata",
-    "calibration",
-    "curves",
-    "summaries",
-    "details",
-)
+VARIANT_TABLES = [name for name in TABLES if name not in ("studies", "variants", "proxies")]
 
 
 def _by_baseline(variants: list[Variant]) -> list[Variant]:
