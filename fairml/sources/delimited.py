@@ -104,8 +104,9 @@ def _separator(lines: list[str]) -> str:
         return best
     if any(splits := [s for s in SEPARATORS if lines and s in lines[0]]):
         return splits[0]
-    spaced, share, *_ = fit(" ")
-    return " " if spaced and share > 0.9 else ","
+    # A lone name over names such as Ann Lee is one column, and not a title over two.
+    spaced, share, _, width = fit(" ")
+    return " " if spaced and (share == 1 or (share > 0.9 and width > 3)) else ","
 
 
 def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record]:

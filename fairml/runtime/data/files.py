@@ -1,6 +1,5 @@
 """A data file opened for reading, and the places in it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,44 +14,25 @@ from fairml.sources.files import format_of, opened
 from fairml.sources.names import fold, quoted, suggestion
 
 _CHUNK = 1 << 20
-_TAIL = 1 << 16
-_PADDED_QUOTE = re.compile(rb'[,;|\t] +"')
 
 
-@dataclass
-class Survey:
-    """What one quick pass over the bytes of a text file shows."""
-
-    # The first lines that are not ASCII.
-    probe: bytes = b""
-    # Some cell has a space before its opening quote.
-    padded: bool = False
-    quoted: bool = False
-    tail: bytes = b""
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        survey = cls()
-        with opened(path) as file:
-            while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
-                if not survey.probe and not chunk.isascii():
-                    survey.probe = non_ascii_lines(chunk)
-                if b'"' in chunk:
-                    survey.quoted = True
-                    survey.padded |= b' "' in chunk and bool(_PADDED_QUOTE.search(chunk))
-                survey.tail = (survey.tail + chunk[-_TAIL:])[-_TAIL:]
-        return survey
+def _first_non_ascii(path: Path) -> bytes:
+    """An export can be plain ASCII for a long way before its first accent."""
+    with opened(path) as file:
+        while chunk := file.read(_CHUNK):
+            if not chunk.isascii():
+                return non_ascii_lines(chunk + file.readline(_CHUNK))
+    return b""
 
 
 @dataclass(frozen=True, eq=False)
 class DataFile:
     layout: Layout
-    survey: Survey
 
     @classmethod
     def open(cls, path: Path, source: Source, columns: Sequence[str] = ()) -> Self:
-        survey = Survey.of(path) if format_of(path) == "text" else Survey()
-        return cls(inspect(path, source, columns, survey.probe), survey)
+        unknown = format_of(path) == "text" and not source.encoding
+        return cls(inspect(path, source, columns, _first_non_ascii(path) if unknown else b""))
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

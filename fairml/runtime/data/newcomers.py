@@ -12,7 +12,7 @@ from fairml.errors import FairMLError
 from fairml.runtime.data.cells import Cells, read_cells
 from fairml.runtime.data.dataset import Dataset
 from fairml.runtime.data.download import fetch
-from fairml.runtime.data.files import DataFile, Survey
+from fairml.runtime.data.files import DataFile
 from fairml.runtime.data.kinds import Kind
 from fairml.runtime.data.loading import joined
 from fairml.runtime.data.preparing import prepared
@@ -79,7 +79,7 @@ class NewRowsReader:
             names = header_names([str(name) for name in new.columns])
             source = replace(self.dataset.sources[0], decimal=None)
             layout = Layout(Path("The table"), source, "parquet", names, (), False)
-            yield DataFile(layout, Survey())
+            yield DataFile(layout)
             return
         source = new if isinstance(new, Source) else Source(new)
         for found in fetch(source):
@@ -105,7 +105,7 @@ class NewRowsReader:
             decimal=layout.source.decimal or trained.decimal,
             date_order=layout.source.date_order or trained.date_order,
         )
-        return DataFile(replace(layout, source=source), file.survey)
+        return DataFile(replace(layout, source=source))
 
 
 def _cells(new: NewRows, file: DataFile, names: Sequence[str]) -> Iterable[Cells]:

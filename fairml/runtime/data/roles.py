@@ -39,7 +39,7 @@ class Roles:
         lists = [*(dataset.features or ()), *dataset.drop, *dataset.categorical, *dataset.reveal]
         spoken = [*named, *dataset.derived, *reads, *dataset.filtered_on, *lists]
         spelling = {fold(name): name for name in reversed(spoken) if not is_pattern(name)}
-        own = list({fold(name): spelling.get(fold(name), name) for name in header}.values())
+        own = list(dict.fromkeys(spelling.setdefault(fold(name), name) for name in header))
         every = list(dict.fromkeys([*own, *dataset.derived]))
 
         def chosen(patterns: Iterable[str]) -> list[str]:

@@ -1,0 +1,153 @@
+"""`fairml init`."""
+
+import io
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fairml import example
+from fairml.errors import FairMLError
+from fairml.files import write_all
+from fairml.sources import Source, file_name, is_url
+
+if TYPE_CHECKING:
+    from fairml.starter.profile import Profile
+
+_MOST_SHOWN = 60
+
+
+@click.command("init")
+@click.argument("data", required=False)
+@click.option(
+    "--example", "demo", is_flag=True, help="Write the demo into the folder DATA, or here."
+)
+@click.option("--label", metavar="COLUMN", help="The outcome.")
+@click.option(
+    "--favorable",
+    "--favourable",
+    metavar="TEST",
+    help='Its favourable values, a comparison such as ">= 10", multiclass or continuous.',
+)
+@click.option(
+    "--protected",
+    metavar="COLUMN",
+    multiple=True,
+    help='With its privileged side, if any: sex=male, "age>=25", region. Repeat for more.',
+)
+@click.option("--harm", metavar="HARM", help="selection (default), opportunity or errors.")
+@click.option(
+    "--stages",
+    metavar="LIST",
+    help="What may change: any of data, training and decisions; or none, for an audit. "
+    "The default is data,training.",
+)
+@click.option("--prediction", metavar="TEST", help='Decisions to audit: hired=yes, "score>=0.5".')
+@click.option("--columns", metavar="LIST", help="Names for a file without a header.")
+@click.option("--missing", metavar="TEXT", multiple=True, help="A marker of missing values.")
+@click.option("--skip", type=click.IntRange(0), help="Lines to pass over at the top.")
+@click.option("--separator", metavar="CHARACTER", help="For a file that leaves it unclear.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="For a file that leaves it unclear.")
+@click.option("--encoding", metavar="NAME", help="For a file that leaves it unclear.")
+@click.option("--sheet", metavar="NAME", help="For a workbook with several tables.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="The model to write. The default is named after DATA, in this folder.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+def command(
+    data: str | None, demo: bool, output: Path | None, overwrite: bool, **options: Any
+) -> None:
+    """Write a first model for the file DATA.
+
+    It asks about whatever the options leave open.
+    """
+    if demo:
+        model = _write_example(Path(data or output or "."), overwrite)
+    elif data is None:
+        raise click.UsageError("Name a data file, or use --example.")
+    else:
+        model = output or Path(_stem(data) + ".fairml")
+        if model.is_dir():
+            model /= _stem(data) + ".fairml"
+        if model.suffix != ".fairml":
+            raise FairMLError(f"The name of the model must end in .fairml, unlike {model}.")
+        if model.exists() and not overwrite:
+            raise FairMLError(f"{model} exists. Use -o for another name, or --overwrite.")
+        _write_starter(data, model, options)
+    click.echo(f"Wrote {model}. Next: fairml run {shlex.quote(str(model))}")
+
+
+def _stem(data: str) -> str:
+    name = file_name(data) if is_url(data) else Path(data).name
+    return name.partition(".")[0].strip("*?_- ") or "model"
+
+
+def _write_example(folder: Path, overwrite: bool) -> Path:
+    from fairml.example.loans import write
+
+    table = io.BytesIO()
+    write(table, example.SAMPLE_ROWS)
+    files = {
+        folder / example.DATA_NAME: table.getvalue(),
+        folder / example.MODEL_NAME: example.model_text().encode(),
+    }
+    for path, content in files.items():
+        if path.exists() and not overwrite and path.read_bytes() != content:
+            raise FairMLError(f"{path} exists and differs. Use another folder, or --overwrite.")
+    write_all(files)
+    return folder / example.MODEL_NAME
+
+
+def _write_starter(data: str, model: Path, options: dict[str, Any]) -> None:
+    from fairml.language.rendering import printable
+    from fairml.plan import plan_text
+    from fairml.sources.names import listed
+    from fairml.starter.draft import draft
+    from fairml.starter.profile import Profile
+    from fairml.starter.questions import Interview
+    from fairml.starter.writing import model_text
+
+    dialect = ("skip", "separator", "decimal", "encoding", "sheet")
+    source = Source(data, **{name: options.pop(name) for name in dialect})
+    names = [name.strip() for name in (options.pop("columns") or "").split(",") if name.strip()]
+    missing = options.pop("missing")
+    profile = Profile.of(source, names, missing)
+    _show(profile)
+    answers = Interview(profile, attended=sys.stdin.isatty()).answers(**options)
+    drafted = draft(source, names, missing, profile, answers)
+    text = model_text(drafted, _location(data, model), model.name)
+    plan_text(text, model.resolve())
+    write_all({model: text})
+    click.echo()
+    for reason, dropped in drafted.drops.items():
+        click.echo(printable(f"Dropped {listed(dropped)}. {reason}"))
+
+
+def _location(data: str, model: Path) -> str:
+    """The data as seen from the model, unless it was given in full."""
+    if is_url(data) or Path(data).expanduser().is_absolute():
+        return data.replace("\\", "/")
+    return Path(os.path.relpath(Path.cwd().resolve() / data, model.resolve().parent)).as_posix()
+
+
+def _show(profile: "Profile") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from fairml.language.rendering import printable
+
+    table = Table("Column", "Holds", "Missing", "Values", box=None, pad_edge=False)
+    for column in profile.columns[:_MOST_SHOWN]:
+        cells = (column.name, column.kind, f"{column.missing or ''}", column.summary)
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    if (more := len(profile.columns) - _MOST_SHOWN) > 0:
+        table.add_row(f"and {more:,} more")
+    click.echo(printable(f"{profile.path}: {profile.rows:,} rows looked at"))
+    Console().print(table)

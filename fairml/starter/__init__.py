@@ -1,0 +1,1 @@
+"""Writes a first model for a data file."""

@@ -1,0 +1,113 @@
+"""What the user says about the data, and the dataset that it amounts to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fairml.catalog.schema import Task
+from fairml.errors import FairMLError
+from fairml.runtime.data import Compare, Condition, Label, OneOf, Protected
+from fairml.runtime.data.ledger import loosely
+from fairml.runtime.data.values import Value, key_of, plain
+from fairml.sources import fold
+from fairml.sources.names import listed, quoted
+from fairml.sources.numbers import readings
+from fairml.starter.profile import Column, Profile
+
+Harm = Literal["selection", "opportunity", "errors"]
+HARMS: dict[Harm, str] = {
+    "selection": "one group gets the favourable outcome less often",
+    "opportunity": "deserving people of one group are turned down more often",
+    "errors": "mistakes of either kind fall more on one group",
+}
+STAGES = {
+    "data": "the training rows may be reweighted",
+    "training": "the model may be trained under a constraint",
+    "decisions": "groups may get different thresholds, which some laws forbid",
+    "none": "nothing is trained; only audit what the file records",
+}
+TASKS: dict[str, Task] = {"multiclass": "multiclass", "continuous": "regression"}
+
+_COMPARISON = re.compile(r"\s*([<>]=?)\s*(\S+)\s*")
+_TEST_START = re.compile(r"[<>=]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers:
+    label: Label | None
+    protected: Sequence[Protected]
+    harm: Harm
+    # Empty for an audit.
+    stages: Sequence[str]
+    # The column of existing decisions, with what is favourable in it.
+    prediction: Label | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.label.task if self.label else "binary"
+
+
+def label_of(column: Column, answer: str) -> Label:
+    if task := TASKS.get(fold(answer)):
+        return Label(column.name, task=task)
+    return Label(column.name, condition_of(column, answer))
+
+
+def protected_of(column: Column, answer: str) -> Protected:
+    if answer.strip():
+        return Protected(column.name, condition_of(column, answer))
+    if column.kind == "number" and not column.values:
+        raise FairMLError(
+            f"{quoted(column.name)} has {column.distinct:,} different numbers. Say which are "
+            f'privileged with a comparison, as in "{column.name}>=25".'
+        )
+    return Protected(column.name)
+
+
+def stages_of(answer: str) -> list[str]:
+    stages = [fold(stage) for stage in answer.split(",")]
+    if not set(stages) <= set(STAGES) or ("none" in stages and len(stages) > 1):
+        raise FairMLError(
+            f"{quoted(answer)} is not a choice of stages. Give any of data, training and "
+            "decisions, with commas between them, or none."
+        )
+    return [stage for stage in STAGES if stage in stages and stage != "none"]
+
+
+def column_and_test(profile: Profile, answer: str) -> tuple[Column, str]:
+    """`sex`, `sex=male` or `age>=25`, taken apart."""
+    names = {fold(column.name) for column in profile.columns}
+    starts = [found.start() for found in _TEST_START.finditer(answer)]
+    cuts = [cut for cut in (*starts, len(answer)) if fold(answer[:cut]) in names]
+    cut = cuts[-1] if cuts else min(starts, default=len(answer))
+    return profile.column(answer[:cut]), answer[cut:].removeprefix("=").removeprefix("=")
+
+
+def condition_of(column: Column, answer: str) -> Condition:
+    """A comparison, or values with commas between them."""
+    if column.kind == "number" and (comparison := _COMPARISON.fullmatch(answer)):
+        return Compare(comparison[1], _number(column, comparison[2]))
+    whole = not column.values or key_of(answer) in map(key_of, column.values)
+    pieces = [answer] if whole and column.kind != "number" else answer.split(",")
+    return OneOf(*dict.fromkeys(value for piece in pieces for value in _values(column, piece)))
+
+
+def _values(column: Column, answer: str) -> list[Value]:
+    """The value that is meant, with the spellings of it that differ by a slip."""
+    meant = [value for value in column.values if loosely(key_of(value)) == loosely(key_of(answer))]
+    if column.values and not meant:
+        raise FairMLError(
+            f"The column {quoted(column.name)} has no value {quoted(answer.strip())}. "
+            f"Its values are {listed(column.values)}."
+        )
+    if column.kind == "number":
+        return [_number(column, answer)]
+    return [*meant] or [answer.strip()]
+
+
+def _number(column: Column, text: str) -> float:
+    number = readings(text).get(".")
+    if number is None or abs(number) == float("inf"):
+        raise FairMLError(f"{quoted(column.name)} holds numbers, and {quoted(text)} is not one.")
+    return plain(number)

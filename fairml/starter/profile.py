@@ -1,0 +1,134 @@
+"""What each column of a data file holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fairml.errors import FairMLError
+from fairml.runtime.data import Data, Dataset
+from fairml.runtime.data.cells import Cells, read_cells
+from fairml.runtime.data.download import fetch
+from fairml.runtime.data.features import is_categorical
+from fairml.runtime.data.files import DataFile
+from fairml.runtime.data.kinds import Kind, kind_of
+from fairml.runtime.data.proxies import association, banded
+from fairml.runtime.data.reading import is_identifier, typed_batches
+from fairml.runtime.data.values import is_number, spell, unified
+from fairml.sources import Source, fold
+from fairml.sources.layout import FEW_VALUES
+from fairml.sources.names import names_identifier, quoted, suggestion
+from fairml.sources.numbers import is_number as is_numeral
+
+# The association with the label above which a feature is taken to give it away.
+TELLING = 0.85
+_FINE_BANDS = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    # Commonest first; empty when there are more than a few.
+    values: tuple[str, ...] = ()
+    distinct: int = 0
+    missing: int = 0
+    span: tuple[str, str] | None = None
+    # Why it cannot be read as its kind.
+    fault: str | None = None
+
+    @property
+    def summary(self) -> str:
+        if self.fault:
+            return "unreadable"
+        if self.values:
+            return ", ".join(self.values[:6]) + ", …" * (len(self.values) > 6)
+        if self.span:
+            return " to ".join(self.span)
+        return f"{self.distinct:,} different values" if self.distinct else ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """It covers the first batch of the first file: some hundred thousand rows."""
+
+    path: Path
+    rows: int
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, source: Source, names: Sequence[str] = (), missing: Sequence[str] = ()) -> Self:
+        file = DataFile.open(fetch(source)[0].path, source, names)
+        header = file.layout.columns
+        if not names and file.layout.format != "parquet" and _is_data(header):
+            raise FairMLError(
+                f"{file.layout.path} seems to have no header. Name its {len(header)} columns, "
+                "as in --columns age,sex,outcome."
+            )
+        different = list({fold(name): name for name in header}.values())
+        cells = next(read_cells(file, different))
+        if not cells.size:
+            raise FairMLError(f"{file.layout.path} has no rows.")
+        dataset = Dataset(name="", sources=[source], missing=missing)
+        columns = tuple(_column(name, cells, dataset) for name in different)
+        return cls(file.layout.path, cells.size, columns)
+
+    def column(self, name: str) -> Column:
+        """A column that is to have a role, and so must be readable."""
+        for column in self.columns:
+            if fold(column.name) == fold(name):
+                if column.fault:
+                    raise FairMLError(column.fault)
+                return column
+        names = (column.name for column in self.columns)
+        raise FairMLError(f"{self.path} has no column {quoted(name)}. {suggestion(name, names)}")
+
+
+def _is_data(header: Sequence[str]) -> bool:
+    """Years and positions can be names, but they rise."""
+    numerals = [name for name in header if is_numeral(name)]
+    rising = all(map(str.isdecimal, numerals)) and numerals == sorted(set(numerals), key=int)
+    return bool(numerals) and (not rising or len(numerals) == 1)
+
+
+def _column(name: str, cells: Cells, dataset: Dataset) -> Column:
+    values = cells.columns[name]
+    plain = pa.chunked_array([values.dictionary_decode() if hasattr(values, "indices") else values])
+    kind = kind_of(plain, set(map(fold, dataset.missing)), coded=names_identifier(name))
+    if is_identifier(name, kind, plain):
+        return Column(name, "identifier")
+    if kind not in ("number", "text"):
+        return Column(name, kind)
+    try:
+        _, table = next(typed_batches([cells], cells.file, dataset, {name: kind}))
+    except FairMLError as error:
+        return Column(name, kind, fault=str(error))
+    column = unified(table[name])
+    counts = column.value_counts()
+    span = None
+    if is_number(column):
+        span = (f"{column.min():.10g}", f"{column.max():.10g}")
+    few = tuple(map(spell, counts.index)) if len(counts) <= FEW_VALUES else ()
+    return Column(name, kind, few, len(counts), int(column.isna().sum()), span)
+
+
+def telling_features(data: Data) -> list[str]:
+    """The features that alone nearly determine the label."""
+    if data.label is None:
+        return []
+    columns = (name for name in data.features if name in data.roles.features)
+    return [name for name in columns if _strength(data, name, data.label) >= TELLING]
+
+
+def _strength(data: Data, name: str, label: np.ndarray) -> float:
+    column, categories = data.table[name], is_categorical(data, name)
+    if data.task != "regression":
+        return association(banded(column, categories=categories, bands=_FINE_BANDS), label)
+    if categories or column.nunique() < 2 or np.ptp(label) == 0:
+        return 0.0
+    # Good honest features of a number correlate far more than those of a class do.
+    return float(abs(column.rank().corr(pd.Series(label).rank()))) ** 8

@@ -1,0 +1,143 @@
+import pickle
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import preprocessing
+
+from fairml.errors import FairMLError
+from fairml.runtime.data import Encoder, Label, OneOf, Protected, load
+
+ROWS = """case_id,g,x,job,code,y
+A1,f,1,nurse,2,no
+A2,m,3,Clerk,10,yes
+A3,m,,nurse,2,yes
+A4,f,8,,2,no
+A5,f,900,pilot,3,yes
+"""
+TRAIN, ALL = np.arange(4), np.arange(5)
+CLAUSES = {
+    "label": Label("y", OneOf("yes")),
+    "protected": [Protected("g", OneOf("m"))],
+    "categorical": ["code"],
+    "drop": ["case_id"],
+}
+# x has the median 3, and job the commonest level nurse; pilot and code 3 are not in train.
+UNSCALED = np.array(
+    [[1, 0, 1, 1, 0], [3, 1, 0, 0, 1], [3, 0, 1, 1, 0], [8, 0, 1, 1, 0], [900, 0, 0, 0, 0]], float
+)
+
+
+@pytest.fixture
+def data(read):
+    return read(ROWS, **CLAUSES)
+
+
+@pytest.fixture
+def encoder(data):
+    return pickle.loads(pickle.dumps(Encoder.fit(data, TRAIN, ("g",), "none", 0)))
+
+
+def test_it_learns_from_train_alone(data, encoder):
+    rows = encoder.rows(data, ALL)
+    names = ["x", "job=Clerk", "job=nurse", "code=2", "code=10"]
+    assert [column.name for column in rows.columns] == names
+    np.testing.assert_array_equal(rows.features, UNSCALED)
+    assert (rows.y.tolist(), rows.side.tolist()) == ([0, 1, 1, 0, 1], [0, 1, 1, 0, 0])
+    assert encoder.imputed == {"x": 1, "job": 1}
+    assert encoder.decode(np.array([1, 0])).tolist() == ["yes", "no"]
+    assert b"pilot" not in pickle.dumps(encoder)
+
+
+@pytest.mark.parametrize(
+    ("scale", "scaler", "width"),
+    [
+        (None, preprocessing.StandardScaler, 1),
+        ("standard", preprocessing.StandardScaler, 5),
+        ("minmax", preprocessing.MinMaxScaler, 5),
+        ("maxabs", preprocessing.MaxAbsScaler, 5),
+    ],
+)
+def test_scaling_is_scikit_learns(data, scale, scaler, width):
+    expected = UNSCALED.copy()
+    expected[:, :width] = scaler().fit(UNSCALED[:4, :width]).transform(UNSCALED[:, :width])
+    np.testing.assert_allclose(
+        Encoder.fit(data, TRAIN, (), scale).rows(data, ALL).features, expected
+    )
+
+
+def test_rows_hold_nothing_of_the_label_and_no_identifier(declare):
+    clauses = 'derive won = y == "yes" derive lost = not won label won favorable true drop case_id'
+    data = load(declare(ROWS, clauses), also=["lost"])
+    assert set(Encoder.fit(data, TRAIN).rows(data, ALL).table) == {"g", "x", "job", "code"}
+
+
+def test_keys_ignore_labels_format_case_and_column_order(data, encoder, read, write, tmp_path):
+    keys = encoder.rows(data, ALL).keys.tolist()
+    assert len(set(keys)) == 5
+    flipped = read(ROWS.replace("3,yes", "3,no"), **CLAUSES)
+    assert encoder.rows(flipped, ALL).keys.tolist() == keys
+    frame = pd.read_csv(write(ROWS.upper())).drop(columns="Y").iloc[:, ::-1]
+    frame.to_parquet(tmp_path / "new.parquet")
+    for new in (frame, tmp_path / "new.parquet", write(frame.to_csv(sep=";", index=False))):
+        rows = encoder.read(new)
+        assert rows.keys.tolist() == keys
+        np.testing.assert_array_equal(rows.features, UNSCALED)
+
+
+def test_rows_scored_one_at_a_time_get_the_keys_of_one_batch(encoder):
+    same = pd.DataFrame({"g": ["f"] * 3, "x": 1, "job": "nurse", "code": 2})
+    together, seen = encoder.read(same).keys.tolist(), Counter()
+    assert len(set(together)) == 3
+    assert [encoder.read(same[n : n + 1], seen).keys[0] for n in range(3)] == together
+    named = same.assign(case_id=["007", "8", "9"])
+    assert len({encoder.read(named[n : n + 1]).keys[0] for n in range(3)}) == 3
+    assert encoder.identify(named)["case_id"].tolist() == ["007", "8", "9"]
+
+
+def test_new_rows_are_prepared_but_not_filtered(declare, write):
+    dataset = declare(ROWS, 'label y favorable "yes" derive z = x * 2 where x < 100 features z')
+    encoder = Encoder.fit(load(dataset), np.arange(3), ("g",), "none")
+    rows = encoder.read(write("x\n500\nNA\n", "new.csv"))
+    assert (rows.features.ravel().tolist(), rows.label) == ([1000, 6], None)
+
+
+def test_new_rows_may_lack_the_group_but_no_feature(encoder):
+    new = pd.DataFrame({"x": [1], "job": ["nurse"], "code": [2]})
+    assert (encoder.absent(new), encoder.read(new).group.tolist()) == (("g",), [-1])
+    unseen = encoder.read(new.assign(g="x"))
+    assert (unseen.group.tolist(), unseen.side.tolist()) == ([-1], [0])
+    with pytest.raises(FairMLError, match='no column "x"'):
+        encoder.read(new.drop(columns="x"))
+    with pytest.raises(FairMLError, match='row 1, column "x": "many" is not a number'):
+        encoder.read(new.assign(x="many"))
+
+
+def test_new_rows_without_a_header_take_the_datasets_columns(read, write):
+    data = read("1,a,yes\n2,b,no\n", columns=["x", "job", "y"], label=CLAUSES["label"])
+    encoder = Encoder.fit(data, np.arange(2), (), "none")
+    for content in ("5,b,no\n", "5,b\n", "job,x\nb,5\n"):
+        assert encoder.read(write(content, "new.csv")).features.tolist() == [[5, 0, 1]]
+
+
+def test_lists_must_keep_their_length(read, tmp_path):
+    pd.DataFrame({"emb": [[1.0, 2.0], [3.0, 4.0]]}).to_parquet(tmp_path / "t.parquet")
+    encoder = Encoder.fit(read(tmp_path / "t.parquet"), np.arange(2), (), "none")
+    assert encoder.read(pd.DataFrame({"emb": [[5, 6]]})).features.tolist() == [[5, 6]]
+    for wrong in ([5], [5, 6, 7]):
+        with pytest.raises(FairMLError, match="emb"):
+            encoder.read(pd.DataFrame({"emb": [wrong]}))
+
+
+def test_one_hot_columns_are_bounded(read):
+    data = read("c\n" + "".join(f"v{n}\n" for n in range(3000)), categorical=["c"])
+    assert len(Encoder.fit(data, np.arange(3000)).columns) == 500
+    assert "500 commonest" in data.warnings[0]
+
+
+def test_another_dataset_needs_the_same_classes(read):
+    label = Label("y", task="multiclass")
+    encoder = Encoder.fit(read("x,y\n1,a\n2,b\n3,c\n", label=label), np.arange(3))
+    with pytest.raises(FairMLError, match="the same classes"):
+        encoder.rows(read("x,y\n1,b\n2,c\n", label=label), np.arange(2))
