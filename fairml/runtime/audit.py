@@ -67,7 +67,8 @@ def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
         if decisions and decisions.lower_is_better:
             for point in measured.tables["curves"]:
                 point["cutoff"] = round(1 - point["cutoff"], 12)
-        variant = _variant(audit, decisions) | {"passed": measured.met, "cutoff": finding.cutoff}
+        variant = _variant(audit, decisions)
+        variant.update(passed=measured.met, cutoff=finding.cutoff)
         if measured.trivial:
             variant["flags"].append({"code": "trivial", "message": FLAGS["trivial"]})
         tables["variants"].append(variant)
