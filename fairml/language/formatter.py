@@ -1,7 +1,7 @@
 """Lays a model out in one style. Only white space and the letter case of keywords change."""
 
-from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from fairml.errors import FairMLError
 from fairml.language.constants import read_keyword
@@ -54,31 +54,42 @@ def _space(left: Piece, right: Piece) -> str:
     return "" if joined else " "
 
 
-@dataclass
-class _Line:
-    blank_above: bool
-    # Each piece with the indentation that it has if it starts a line.
-    parts: list[tuple[Piece, int]] = field(default_factory=list)
+class _Placed(NamedTuple):
+    piece: Piece
+    # How many brackets it is in, and its indentation if it starts a line.
+    depth: int
+    level: int
 
-    def wrapped(self) -> list[str]:
-        """The line, broken after commas where it is too long."""
-        first, level = self.parts[0]
-        runs = [(level, "", _spelt(first))]
-        for (left, _), (piece, level) in pairwise(self.parts):
-            if left.text == "," and piece.role != "comment" and piece.text not in (")", "]"):
-                runs.append((level, "", _spelt(piece)))
-            else:
-                level, remark, code = runs[-1]
-                addition = _space(left, piece) + _spelt(piece)
-                is_remark = piece.text.startswith("//") and piece.role == "comment"
-                runs[-1] = (level, addition, code) if is_remark else (level, "", code + addition)
-        lines: list[str] = []
-        for level, remark, code in runs:
-            if lines and len(f"{lines[-1]} {code}") <= WIDTH:
-                lines[-1] += f" {code}{remark}"
-            else:
-                lines.append(INDENT * level + code + remark)
-        return [""] * self.blank_above + lines
+
+def _written(line: list[_Placed]) -> str:
+    pairs = pairwise(placed.piece for placed in line)
+    rest = "".join(_space(left, right) + _spelt(right) for left, right in pairs)
+    return INDENT * line[0].level + _spelt(line[0].piece) + rest
+
+
+def _fits(line: list[_Placed]) -> bool:
+    """A comment at the end may run over."""
+    has_remark = len(line) > 1 and line[-1].piece.role == "comment"
+    return len(_written(line[:-1] if has_remark else line)) <= WIDTH
+
+
+def _wrapped(line: list[_Placed]) -> list[list[_Placed]]:
+    """A long line, broken after its outermost commas, and inner ones only where that is needed."""
+    breaks = [
+        index
+        for index, (left, right) in enumerate(pairwise(placed.piece for placed in line), 1)
+        if left.text == "," and right.role != "comment" and right.text not in (")", "]")
+    ]
+    if not breaks or _fits(line):
+        return [line]
+    outermost = min(line[index].depth for index in breaks)
+    lines: list[list[_Placed]] = []
+    for start, end in pairwise([0, *(i for i in breaks if line[i].depth == outermost), len(line)]):
+        if lines and _fits(lines[-1] + line[start:end]):
+            lines[-1] += line[start:end]
+        else:
+            lines += _wrapped(line[start:end])
+    return lines
 
 
 class _Layout:
@@ -94,7 +105,7 @@ class _Layout:
         self.starts = self.declarations | self.clauses
 
     def lines(self) -> list[str]:
-        lines: list[_Line] = []
+        lines: list[list[_Placed]] = []
         previous = code = None
         depth, in_block, separated = 0, False, False
         for piece, following in zip(self.pieces, self._next_code(), strict=True):
@@ -107,15 +118,17 @@ class _Layout:
                     and not separated
                     and (code.text == "}" or (following and following.start in self.blocks))
                 )
-                lines.append(_Line(parts_blocks or self._keeps_blank(previous, piece, following)))
+                if parts_blocks or self._keeps_blank(previous, piece, following):
+                    lines.append([])
+                lines.append([])
                 separated = True
-            lines[-1].parts.append((piece, self._level(piece, following, depth, in_block)))
+            lines[-1].append(_Placed(piece, depth, self._level(piece, following, depth, in_block)))
             depth += piece.text in ("(", "[")
             if piece.role != "comment":
                 code, separated = piece, False
                 in_block = piece.text == "{" or (in_block and piece.text != "}")
             previous = piece
-        return [text for line in lines for text in line.wrapped()]
+        return [_written(part) if part else "" for line in lines for part in _wrapped(line)]
 
     def _next_code(self) -> list[Piece | None]:
         """For each piece, itself; for a comment, the piece that it stands in front of."""

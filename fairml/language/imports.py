@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from fairml.errors import FairMLError
@@ -35,6 +36,17 @@ READING_FIX = "Give the path of a .fairml file that is saved as UTF-8."
 
 def std_modules() -> dict[str, Path]:
     return {f"std.{path.stem}": path for path in sorted(STD_FOLDER.glob("*.fairml"))}
+
+
+@cache
+def std_datasets() -> dict[str, str]:
+    """The datasets that FairML ships, each with the module that declares it."""
+    models = {module: parse(read_document(path))[0] for module, path in std_modules().items()}
+    return {
+        dataset.name.text: module
+        for module, model in models.items()
+        for dataset in (model.datasets if model else ())
+    }
 
 
 def import_path(node: Import) -> Path | None:
@@ -99,8 +111,8 @@ class Scope:
         if name.text not in self.declared and self._complete:
             fix = f"Declare it with `dataset {name.text} {{ ... }}`, or import the file that does."
             known = list(self.declared)
-            if f"std.{name.text}" in std_modules():
-                fix, known = f"Add `import std.{name.text}` at the top.", []
+            if module := std_datasets().get(name.text):
+                fix, known = f"Add `import {module}` at the top.", []
             message = f"There is no dataset {quoted(name.text)}."
             self._findings.unknown("unknown-dataset", name, message, known, fix)
         return self.declared.get(name.text)

@@ -7,7 +7,7 @@ from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Me
 from fairml.language.constants import read_name, write_name
 from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
-from fairml.language.imports import std_modules
+from fairml.language.imports import std_datasets, std_modules
 from fairml.language.model import Protected, Study
 from fairml.language.roles import catalog_entry, keywords
 from fairml.language.source_options import SOURCE_OPTIONS
@@ -151,10 +151,9 @@ class _Completer:
         for name, dataset in declared.items():
             if name != own:
                 yield Suggestion(name, Kind.Class, dataset.span.document.path.name)
-        for module in std_modules():
-            name, heading = module.removeprefix("std."), f"import {module}"
+        for name, module in std_datasets().items():
             if name not in declared:
-                yield Suggestion(name, Kind.Module, heading, heading=heading)
+                yield Suggestion(name, Kind.Module, f"import {module}", heading=f"import {module}")
 
     def _entries(self) -> Iterator[Suggestion]:
         keyword = self.cursor.keyword

@@ -93,7 +93,7 @@ async def test_exactly_what_fits_is_offered(editor, text, expected):
         (study("oops = = 1\n  mitigation ‸\n  require"), {"Reweighing"}, set()),
         (dataset("where age > 18 and ‸"), {"region", "date", "not"}, {"label"}),
         ('dataset d { source "loans.csv"(‸', {"skip", "separator"}, {"sex"}),
-        (LOANS + "experiment e on ‸", {"loans", "german"}, set()),
+        (LOANS + "experiment e on ‸", {"loans", "german", "meps_2015"}, {"meps"}),
         (LOANS + "audit a on ‸ {\n  seed 1\n}\n", {"loans"}, set()),
         ("audit a on\n" + LOANS + "dataset more extends ‸", {"loans"}, {"more"}),
         ("audit on loans {\n  ‸", {"prediction"}, {"source"}),

@@ -96,6 +96,12 @@ def test_a_long_list_is_wrapped_after_commas():
     assert formatted(text) == text
 
 
+def test_an_inner_list_is_kept_whole():
+    inner = ", ".join(["[1000000, 2000000, 3000000]"] * 5)
+    lines = formatted(f"audit a on d {{ analyze A(x = [{inner}]) }}").splitlines()[1:-1]
+    assert [line[-2:] for line in lines] == ["],", "])"]
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_any_spacing_and_comments_keep_their_meaning_and_settle_at_once(seed):
     draw = random.Random(seed)
