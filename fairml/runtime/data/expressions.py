@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ from fairml.runtime.data.values import (
 )
 from fairml.runtime.rows import Array
 
-Operand = pd.Series | Value | None
+Operand: TypeAlias = pd.Series | Value | None
 
 _TRUTHS = {"true": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "no": 0, "n": 0, "0": 0}
 

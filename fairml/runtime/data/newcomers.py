@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -23,7 +23,7 @@ from fairml.runtime.data.values import spell
 from fairml.sources import Layout, Source
 from fairml.sources.header import header_names
 
-NewRows = str | Path | Source | pd.DataFrame
+NewRows: TypeAlias = str | Path | Source | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,8 +40,9 @@ def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
 
 
 def first_row(codes: Array, faulty: Collection[int]) -> int | None:
-    rows = np.flatnonzero(np.isin(codes, list(faulty))) if faulty else ()
-    return int(rows[0]) if len(rows) else None
+    if faulty and (found := np.isin(codes, list(faulty))).any():
+        return int(found.argmax())
+    return None
 
 
 @dataclass

@@ -33,7 +33,7 @@ def split(
         [len(rows) for _, rows in data.origins],
     )
     declared = {source.part for source in data.dataset.sources}
-    fixed = {part: np.flatnonzero(files == part) for part in PARTS if part in declared}
+    fixed: Parts = {part: np.flatnonzero(files == part) for part in PARTS if part in declared}
     divided: list[Parts] = [{}]
     if None in declared:
         rule, free = data.dataset.split, np.flatnonzero(files == "")
