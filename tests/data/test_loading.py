@@ -140,7 +140,7 @@ def test_a_missing_prediction_names_its_line_after_rows_were_left_out(read):
 LINEAGE = "g,score,status,x,w,who\na,1,m,1,1,p\nb,9,f,2,1,q\n"
 DERIVES = """
 derive y = score > 5  derive twice = score * 2  derive echo = not y  derive half = x / 2
-derive sex = status == "m"  derive mixed = if sex then x else 0
+derive sex = status == "m"  derive mixed = if sex then x else 0  derive twin = status != "f"
 label y favorable true  protected sex  weight w  unit who
 """
 
@@ -151,6 +151,7 @@ label y favorable true  protected sex  weight w  unit who
         ("", {"x", "half"}, False),
         ("drop x", {"half"}, False),
         ("reveal sex", {"x", "half", "sex"}, True),
+        ("features twin", {"twin"}, True),
         ("features mixed", {"mixed"}, True),
         ("features h*, s*", {"half"}, False),
     ],

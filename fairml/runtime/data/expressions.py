@@ -31,6 +31,7 @@ from fairml.runtime.data.values import (
     spell,
 )
 from fairml.runtime.rows import Array
+from fairml.sources.names import quoted
 
 Operand: TypeAlias = pd.Series | Value | None
 
@@ -47,12 +48,19 @@ def matches(column: pd.Series, *values: Value) -> pd.Series:
 
 
 def equal(left: pd.Series, right: pd.Series) -> pd.Series:
-    """Whether two columns agree, with text compared as `matches` does."""
+    """Whether two columns agree, text as in `matches`. True, yes and 1 agree with each other."""
     if is_number(left) and is_number(right):
         return left == right
-    known: dict[str, int] = {}
+    if "b" in (left.dtype.kind, right.dtype.kind):
+        return truth(left) == truth(right)
+    known: dict[str | int, int] = {}
+
+    def identity(value: Value) -> int:
+        key = key_of(value)
+        return known.setdefault(_TRUTHS.get(key, key), len(known))
+
     first, second = (
-        recode(codes, [known.setdefault(key_of(v), len(known)) for v in values], -1, np.intp)
+        recode(codes, list(map(identity, values)), -1, np.intp)
         for codes, values in map(distinct, (left, right))
     )
     return _logical(np.where((first < 0) | (second < 0), MISSING, first == second), left)
@@ -62,7 +70,8 @@ def truth(column: pd.Series) -> pd.Series:
     """A column of true and false, yes and no, or 1 and 0, as a condition."""
     codes, values = distinct(column)
     if not set(map(key_of, values)) <= set(_TRUTHS):
-        raise TypeError(f"{column.name} is used as a condition but is not true or false")
+        name = "a value" if column.name is None else quoted(str(column.name))
+        raise TypeError(f"{name} is used as a condition but is not true or false")
     return _logical(recode(codes, [_TRUTHS[key_of(v)] for v in values], MISSING, np.int8), column)
 
 

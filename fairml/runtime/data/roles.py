@@ -45,8 +45,10 @@ class Roles:
         def chosen(patterns: Iterable[str]) -> list[str]:
             return list(dict.fromkeys(c for p in patterns for c in _matching(dataset, p, every)))
 
-        answers = descendants(dataset, ancestors(dataset, label))
-        related = kin(dataset, protected + single)
+        answers = kin(dataset, label)
+        related = (
+            kin(dataset, protected) | ancestors(dataset, single) | descendants(dataset, single)
+        )
         picked = []
         if features:
             barred = answers | related | set(chosen(dataset.drop))
@@ -87,7 +89,8 @@ def descendants(dataset: Dataset, names: Iterable[str]) -> set[str]:
 
 
 def kin(dataset: Dataset, names: Sequence[str]) -> set[str]:
-    return ancestors(dataset, names) | descendants(dataset, names)
+    """These columns, what they are derived from, and all that is derived from any of those."""
+    return descendants(dataset, ancestors(dataset, names))
 
 
 def is_stored(dataset: Dataset, name: str) -> bool:

@@ -60,7 +60,7 @@ class Data:
 
     @property
     def reveals_protected(self) -> bool:
-        """Whether a feature is a protected column, or is derived from or into one."""
+        """Whether a feature is a protected column, or is linked to one by `derive`."""
         protected = [one.column for one in self.dataset.protected]
         return not kin(self.dataset, protected).isdisjoint(self.features)
 
