@@ -25,7 +25,7 @@ class Indicators:
     def training_matrix(self, train: Rows) -> Array:
         """A matrix whose unweighted fit is the weighted fit of the rows with a known group."""
         known = np.isin(train.group, self.groups)
-        matrix = self.join(train.group[known], train.features[known])
+        matrix = self.join(train.group, train.features).compress(known, axis=0)
         if train.weight is None:
             return matrix
         # Least squares reads only means and products. Deviations scaled by the root of the weight
@@ -48,5 +48,6 @@ class Decorrelation:
 
     def __call__(self, rows: Rows) -> Rows:
         removed = self.remover.transform(self.indicators.join(rows.group, rows.features))
-        known = np.isin(rows.group, self.indicators.groups)
-        return rows.with_features(np.where(known[:, np.newaxis], removed, rows.features))
+        others = ~np.isin(rows.group, self.indicators.groups)
+        removed[others] = rows.features[others]
+        return rows.with_features(removed)
