@@ -90,7 +90,7 @@ class GroupThresholds(BaseEstimator):
         free = [*(name not in self.fixed for name in names), False]
 
         offered = [
-            thresholds_between(scores[rows]) if moves else np.array([PLAIN_THRESHOLD])
+            thresholds_between(scores[rows], sum(free)) if moves else np.array([PLAIN_THRESHOLD])
             for rows, moves in zip(parts, free, strict=True)
         ]
 

@@ -1,6 +1,7 @@
 """The search behind `GroupThresholds`: one cut per group, judged by the counts that it gives."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -9,8 +10,9 @@ import numpy as np
 
 from fairml.methods._inputs import Array, share
 
-# The most cuts that a group is offered.
-CUTS = 256
+# How many cuts of one group a scan visits, and how many cuts the groups share between them.
+_STEPS = 256
+_ALL_CUTS = 4096
 # The most (choice, group) pairs that are held in memory, and that one scan of two groups visits.
 _BATCH = 250_000
 _SCAN = 1_000_000
@@ -48,12 +50,13 @@ class Cuts:
         return np.vstack([rate, share(selected, totals).T, 1 - self.thresholds])
 
 
-def thresholds_between(scores: Array) -> Array:
-    """Up to CUTS falling thresholds, from selecting nobody to everybody in about equal steps."""
+def thresholds_between(scores: Array, groups: int) -> Array:
+    """One group's falling thresholds, from selecting nobody to everybody in about equal steps."""
+    most = max(_ALL_CUTS // groups, _STEPS) - 2
     distinct = np.unique(scores)
     between = (distinct[:-1] + distinct[1:]) / 2
-    if len(between) > CUTS - 2:
-        steps = np.quantile(scores, np.linspace(0, 1, CUTS - 2), method="inverted_cdf")
+    if len(between) > most:
+        steps = np.quantile(scores, np.linspace(0, 1, most), method="inverted_cdf")
         between = between[np.unique(np.searchsorted(distinct, steps).clip(max=len(between) - 1))]
     return np.concatenate([distinct[-1:], between[::-1], np.nextafter(distinct[:1], -np.inf)])
 
@@ -61,9 +64,9 @@ def thresholds_between(scores: Array) -> Array:
 class Search:
     """Finds the choice that is least out of bounds and, among those, worth most.
 
-    It tries every pair of cuts for two groups. With more, a tight bound stops any one group from
-    moving alone, so it first tries choices that hold all groups in a common band, and then
-    improves the best of these one or two groups at a time.
+    For two groups it tries a grid of all pairs of cuts, and then every pair around the best. With
+    more, a tight bound stops any one group from moving alone, so it first tries choices that hold
+    all groups in a common band, and then improves the best of these one or two groups at a time.
     """
 
     def __init__(self, groups: list[Cuts], judge: Judge) -> None:
@@ -74,7 +77,7 @@ class Search:
 
     def best(self, start: Array) -> Array:
         if len(self.movable) <= 2:
-            return self._pick(self._scan(start, self.movable, CUTS))
+            return self._move(start, self.movable, _STEPS)
         starts = [start, *map(self._pick, self._bands(start))]
         return self._pick(np.array([self._improve(choice) for choice in starts]))
 
@@ -84,17 +87,24 @@ class Search:
         least_out = np.flatnonzero(excess == excess.min())
         return choices[least_out[worth[least_out].argmax()]]
 
-    def _scan(self, choice: Array, moving: list[int], width: int) -> Array:
-        """This choice, and then each with these groups moved by up to `width` cuts."""
-        offers = [np.arange(len(self.groups[group].thresholds)) for group in moving]
-        near = [
-            cuts[abs(cuts - choice[g]) <= width] for g, cuts in zip(moving, offers, strict=True)
-        ]
-        grids = np.meshgrid(*near)
-        choices = np.tile(choice, (1 + int(np.prod([len(cuts) for cuts in near])), 1))
-        for group, grid in zip(moving, grids, strict=True):
-            choices[1:, group] = grid.ravel()
-        return choices
+    def _move(self, choice: Array, moving: Sequence[int], reach: int) -> Array:
+        """The best choice with these groups moved by up to `reach` coarse, then fine, steps."""
+        sizes = [len(self.groups[group].thresholds) for group in moving]
+        coarse = tuple(math.ceil(size / _STEPS) for size in sizes)
+        passes = [(coarse, reach)]
+        if max(coarse, default=1) > 1:
+            passes.append(((1,) * len(moving), min(reach, 8 * max(coarse))))
+        for strides, steps in passes:
+            offers = []
+            for group, size, stride in zip(moving, sizes, strides, strict=True):
+                cuts = choice[group] + stride * np.arange(-steps, steps + 1)
+                offers.append(np.unique(cuts.clip(0, size - 1)))
+            # The present choice comes first, so that it wins a tie.
+            choices = np.tile(choice, (1 + math.prod(map(len, offers)), 1))
+            for group, grid in zip(moving, np.meshgrid(*offers), strict=True):
+                choices[1:, group] = grid.ravel()
+            choice = self._pick(choices)
+        return choice
 
     def _bands(self, start: Array) -> Iterator[Array]:
         """For each trait, `start` pulled into bands of every level and width."""
@@ -108,13 +118,13 @@ class Search:
             yield np.column_stack(columns)
 
     def _improve(self, choice: Array) -> Array:
-        width = min(int(np.sqrt(_SCAN / len(choice)) / 2), CUTS // 8)
+        reach = min(math.isqrt(_SCAN // len(choice)) // 2, _STEPS // 8)
         for _ in range(_ROUNDS):
             before = choice
             for group in self.movable:
-                choice = self._pick(self._scan(choice, [group], CUTS))
+                choice = self._move(choice, [group], _STEPS)
             for pair in combinations(self.movable[:_PAIRED_GROUPS], 2):
-                choice = self._pick(self._scan(choice, list(pair), width))
+                choice = self._move(choice, pair, reach)
             if (choice == before).all():
                 break
         return choice

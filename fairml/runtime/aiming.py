@@ -75,7 +75,11 @@ class Aim:
                 else Requirement(Metric("demographic_parity_difference"), high=DEFAULT_GAP)
             )
 
-        bounds = {"not trivial": Bound(_trivial, high=0, confidence=0.5)}
+        all_groups = any(METRICS[each.metric.name].family == "all-groups" for each in requirements)
+        moving = places if all_groups else places[compared.sides != NEITHER]
+        fixed = [name for place, name in enumerate(names) if place not in moving]
+
+        bounds = {"not trivial": Bound(partial(_trivial, moving), high=0, confidence=0.5)}
         for requirement in requirements:
             bounds[str(requirement)] = _bound(requirement, compared, confidence)
             if METRICS[requirement.metric.name].needs_sides and len(unprivileged) > 1:
@@ -83,14 +87,15 @@ class Aim:
                     text = f"{requirement}, for {names[place]}"
                     bounds[text] = _bound(requirement, compared.against(place), confidence)
 
-        all_groups = any(METRICS[each.metric.name].family == "all-groups" for each in requirements)
-        moving = places if all_groups else places[compared.sides != NEITHER]
-        fixed = [name for place, name in enumerate(names) if place not in moving]
         return cls(compared, _searchable(learner.select), bounds, fixed, unreachable)
 
     def objective(self, counts: Array) -> Array:
         metric = self.select.metric
-        return merits(self.select.direction, metric.name, self.compared.value(metric, counts))
+        merit = merits(self.select.direction, metric.name, self.compared.value(metric, counts))
+        if METRICS[metric.name].per_grouping:
+            # Many thresholds close a gap, useless ones among them; accuracy tells them apart.
+            return merit + self.compared.value(Metric("accuracy"), counts)
+        return merit
 
     def report(self, learner: Learner, search: GroupThresholds) -> None:
         """Show the thresholds and the margins, and flag a bound that no thresholds could meet."""
@@ -145,6 +150,7 @@ def _bound(requirement: Requirement, compared: Compared, confidence: float) -> B
     return Bound(measure, allowed.low, allowed.high, ideal, confidence)
 
 
-def _trivial(counts: Array) -> Array:
+def _trivial(moving: Array, counts: Array) -> Array:
     """1 for giving nearly everyone one decision, which closes any gap and is never selected."""
-    return is_trivial(counts.sum(axis=-3)).astype(np.float64)
+    overall, moved = (is_trivial(part.sum(axis=1)) for part in (counts, counts[:, moving]))
+    return (overall | moved).astype(np.float64)

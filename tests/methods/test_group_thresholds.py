@@ -166,3 +166,13 @@ def test_the_objective_is_the_studys_select_and_never_trivial():
 def test_a_range_that_cannot_be_reached_is_flagged():
     fitted, _ = fit(planted_rows(), fm.Requirement(fm.Metric("accuracy"), low=0.99))
     assert "missed_bound" in flags_of(fitted)
+
+
+def test_selecting_the_smallest_gap_does_not_close_it_by_refusing_everyone():
+    train, validation, _ = planted_rows(neither=0.3)
+    goal = Goal(select=fm.Select("min", fm.Metric("statistical_parity_difference")))
+    predictor = fit_chain("fairlearn", "GroupThresholds", train, validation, goal=goal).predictor
+    decision = predictor.predict(validation).decision
+    selected = by_group(selection_rate, validation, decision)
+    assert selected[0] == pytest.approx(selected[1], abs=0.01)
+    assert (decision == validation.y).mean() > 0.7
