@@ -24,8 +24,9 @@ from fairml.sources.layout import FEW_VALUES
 from fairml.sources.names import names_identifier, quoted, suggestion
 from fairml.sources.numbers import is_number as is_numeral
 
-# The association with the label above which a feature is taken to give it away.
-TELLING = 0.85
+# A feature gives the label away from this Cramér's V on, or for a number this rank correlation.
+_TELLING_ASSOCIATION = 0.85
+_TELLING_CORRELATION = 0.98
 _FINE_BANDS = 50
 
 
@@ -121,14 +122,14 @@ def telling_features(data: Data) -> list[str]:
     if data.label is None:
         return []
     columns = (name for name in data.features if name in data.roles.features)
-    return [name for name in columns if _strength(data, name, data.label) >= TELLING]
+    return [name for name in columns if _tells(data, name, data.label)]
 
 
-def _strength(data: Data, name: str, label: np.ndarray) -> float:
+def _tells(data: Data, name: str, label: np.ndarray) -> bool:
     column, categories = data.table[name], is_categorical(data, name)
     if data.task != "regression":
-        return association(banded(column, categories=categories, bands=_FINE_BANDS), label)
+        codes = banded(column, categories=categories, bands=_FINE_BANDS)
+        return association(codes, label) >= _TELLING_ASSOCIATION
     if categories or column.nunique() < 2 or np.ptp(label) == 0:
-        return 0.0
-    # Good honest features of a number correlate far more than those of a class do.
-    return float(abs(column.rank().corr(pd.Series(label).rank()))) ** 8
+        return False
+    return bool(abs(column.rank().corr(pd.Series(label).rank())) >= _TELLING_CORRELATION)

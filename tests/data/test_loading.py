@@ -112,6 +112,12 @@ def test_near_identical_values_are_fine_when_both_are_named_or_they_differ_in_si
     assert "nearly the same" in read("g\nAsian\nAsian.\n", protected=[Protected("g")]).warnings[0]
 
 
+def test_a_label_that_looks_missing_is_an_outcome_and_is_pointed_out(read):
+    data = read("y\nyes\nno\nN/A\n", label=Label("y", OneOf("yes")))
+    assert data.label.tolist() == [1, 0, 0]
+    assert '"N/A" counts as an outcome' in data.warnings[0]
+
+
 def test_overlapping_sides_are_refused(read):
     data = read(PEOPLE, protected=[Protected("age", Compare(">=", 30), Compare("<=", 30))])
     with pytest.raises(FairMLError, match='"30" is both privileged and unprivileged'):

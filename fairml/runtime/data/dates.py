@@ -4,15 +4,13 @@ import re
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from fairml.runtime.data.cells import Cells
 from fairml.runtime.data.numbers import encoded, first_row
-from fairml.runtime.data.values import DAY, DAY_ZERO, recode
+from fairml.runtime.data.values import DAY_ZERO, days_of, recode
 from fairml.runtime.rows import Array
 from fairml.sources.names import fold, quoted, tidy
 from fairml.sources.numbers import MISSING_MARKERS
@@ -46,7 +44,7 @@ class DateReader:
         values = cells.columns[name]
         if not pa.types.is_temporal(values.type):
             values = values.cast(pa.string())
-        # Arrow would take a bare number for seconds, but not once it is text.
+        # A declared marker, such as 9999-12-31, may itself be a date.
         if not self.markers or pa.types.is_temporal(values.type):
             try:
                 moments = values.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
@@ -114,8 +112,6 @@ def _parsed(key: str) -> float | None:
 
     try:
         with warnings.catch_warnings(action="error"):
-            parsed: datetime = parse(key.upper())
-        moment = pd.Timestamp(parsed)
+            return days_of(parse(key.upper()))
     except (ValueError, OverflowError, Warning):
         return None
-    return float(((moment.tz_convert(None) if moment.tz else moment) - DAY_ZERO) / DAY)

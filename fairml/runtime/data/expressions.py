@@ -17,11 +17,10 @@ from pandas.api.types import union_categoricals
 from fairml.runtime.data.conditions import MISSING, OneOf
 from fairml.runtime.data.ledger import ACTIVE
 from fairml.runtime.data.values import (
-    DAY,
-    DAY_ZERO,
     Value,
     as_text,
     categorical,
+    days_of,
     distinct,
     is_number,
     is_text,
@@ -129,8 +128,7 @@ def bins(column: pd.Series, edges: Sequence[float]) -> pd.Series:
 
 def date(text: str) -> float:
     """An ISO date, as the number of days that date columns hold here."""
-    moment = pd.Timestamp(datetime.fromisoformat(text))
-    return float(((moment.tz_convert(None) if moment.tz else moment) - DAY_ZERO) / DAY)
+    return days_of(datetime.fromisoformat(text))
 
 
 def _logical(verdicts: Array, like: pd.Series) -> pd.Series:

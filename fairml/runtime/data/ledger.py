@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,6 +30,7 @@ from fairml.runtime.data.values import (
 )
 from fairml.sources.layout import identifies
 from fairml.sources.names import fold, listed, names_identifier, quoted
+from fairml.sources.numbers import MISSING_MARKERS
 
 MOST_REMEMBERED = 20_000
 _MOST_LISTABLE = 300
@@ -209,19 +210,25 @@ class Ledger:
             share = "every" if self.classes[1] else "no"
             detail = f": {share} row is favourable ({favorable})" if favorable else ""
             raise FairMLError(f"The label {quoted(dataset.label.column)} has one class{detail}.")
-        self._warn_of_lookalikes(dataset)
+        self.warnings = list(dict.fromkeys([*self.warnings, *self._doubts(dataset)]))
 
-    def _warn_of_lookalikes(self, dataset: Dataset) -> None:
+    def _doubts(self, dataset: Dataset) -> Iterator[str]:
+        if label := dataset.label:
+            texts = self.vocabulary(label.column).spellings
+            if markers := [text for text in texts if fold(text) in MISSING_MARKERS]:
+                yield (
+                    f"In the label {quoted(label.column)}, {listed(markers)} counts as an outcome. "
+                    "If it stands for none, declare it with `missing`."
+                )
         columns = [protected.column for protected in dataset.protected]
         if dataset.label and dataset.label.task == "multiclass":
             columns.append(dataset.label.column)
         for column in columns:
             for family in self.vocabulary(column).lookalikes()[:3]:
-                warning = (
+                yield (
                     f"The values {listed(family)} of {quoted(column)} are nearly the same but "
                     "are kept apart. Join them with `derive` if they are one."
                 )
-                self.warnings += [warning] * (warning not in self.warnings)
 
 
 # The ledger that hears of the values that expressions name, while a batch is prepared.

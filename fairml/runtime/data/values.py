@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,12 @@ def numbers_of(column: pd.Series) -> Array:
     if column.dtype == np.float64:
         return column.to_numpy()
     return column.to_numpy(np.float64, na_value=np.nan)
+
+
+def days_of(moment: datetime) -> float:
+    """A moment with a time zone is taken in UTC."""
+    stamp = pd.Timestamp(moment)
+    return float(((stamp.tz_convert(None) if stamp.tz else stamp) - DAY_ZERO) / DAY)
 
 
 def distinct(column: pd.Series) -> tuple[Array, list[Any]]:
