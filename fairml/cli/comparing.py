@@ -40,14 +40,14 @@ def choices_across(results: Mapping[str, Results]) -> Iterator[Record]:
     """For each round of each study that selects, the best of the backends' own choices."""
     for study in next(iter(results.values()))["studies"]:
         for repeat in range(study["rounds"] if study["select"] else 0):
-            candidates = [
+            variants = [
                 variant | {"backend": backend}
                 for backend, run in results.items()
                 for variant in run["variants"]
-                if variant["selected"]
-                and (variant["study"], variant["repeat"]) == (study["study"], repeat)
+                if (variant["study"], variant["repeat"]) == (study["study"], repeat)
             ]
-            best = choose(study["select"], candidates) or {}
+            own_choices = [variant for variant in variants if variant["selected"]]
+            best = choose(study["select"], own_choices, rivals=variants) or {}
             yield {
                 "study": study["study"],
                 "repeat": repeat,

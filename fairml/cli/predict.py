@@ -1,5 +1,6 @@
 """`fairml predict`."""
 
+import warnings
 from pathlib import Path
 
 import click
@@ -39,7 +40,9 @@ def command(
     if model.manifest["passed"] is False:
         warn([f"{variant} did not meet its requirements on the test rows."])
     warn(f"{variant}: {flag['message']}" for flag in model.manifest["flags"])
-    table = model.predict(data)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        table = model.predict(data)
+    warn(str(warning.message) for warning in caught)
     content = csv_bytes(table)
     if output:
         write_all({output: content})

@@ -22,7 +22,10 @@ def finding(study: Study) -> Finding:
         points = _repair(study)
     if study.rounds > 1:
         means = f"Figures with ± are means and standard deviations over {study.rounds} rounds, "
-        points = {"Rounds": [f"{means}each with its own split of the rows."]} | points
+        splits = "each with its own split of the rows."
+        if study.record.get("same_test_rows"):
+            splits = "all judged on the same rows, so ± leaves out the error of sampling them."
+        points = {"Rounds": [means + splits]} | points
     points["Cautions"] = cautions(study)
     return Finding(status(study), headline(study), {k: v for k, v in points.items() if v})
 
@@ -80,7 +83,7 @@ def _experiment(study: Study) -> dict[str, list[str]]:
     opening = _gaps(study, start, study.protect) + gaps.reversals(study, start)
     if opening and not study.sole_baseline and not study.selected:
         opening[0] = f"{start.label}: {opening[0]}"
-    topic = "Without mitigation" if before else "The gap"
+    topic = words.capital(before.unmitigated_form) if before else "The gap"
     points = {topic: opening, "Selected" if study.selected else "Selection": _selection(study)}
     if before:
         points["Effect"] = _changes(study, before, variant, study.protect)
@@ -145,12 +148,12 @@ def _why_not(study: Study, variant: Variant) -> list[str]:
 
 
 def _drift(study: Study, variant: Variant) -> list[str]:
-    sentences = []
-    for split in [name for name in study.splits if name.startswith("test on ")][:_MOST_TOLD]:
+    sentences, there = [], f"on {study.split.removeprefix('test on ')}"
+    for split in study.further_splits[:_MOST_TOLD]:
         values = [
             f"{words.metric(metric)}{f' by {attribute}' * bool(attribute)} is "
             f"{gaps.amount(estimate, study.rounds)}, against "
-            f"{estimate.spell(variant.value(metric, attribute, study.split))} on test"
+            f"{estimate.spell(variant.value(metric, attribute, study.split))} {there}"
             for metric, attribute in study.key_measures
             if (estimate := variant.estimate(metric, attribute, split))
         ]
@@ -175,6 +178,13 @@ def cautions(study: Study) -> list[str]:
             )
         if study.trains and variant.times("randomised"):
             sentences.append("This variant is partly random: like cases can end differently.")
+        ignored = [
+            f"{words.quoted(group['group'])} ({words.count(group['rows'], 'row')})"
+            for group in study.shown(variant, "groups", ignored=True)
+            if group["attribute"] in study.protect
+        ]
+        if ignored and variant is study.focus[0]:
+            sentences.append(f"Ignored as too small, and in no gap: {words.listing(ignored, 4)}.")
         undefined = [
             words.metric(metric) + f" by {attribute}" * bool(attribute)
             for (metric, attribute, split), estimate in variant.estimates.items()

@@ -99,6 +99,8 @@ def rates(study: Study, variant: Variant, attribute: str, opening: str = "") -> 
     """What the two groups that lie furthest apart get."""
     metric, groups = study.gap(attribute) or "", compared_groups(study, variant, attribute)
     column = _column_behind(metric, groups)
+    if column == "mean_prediction" and variant.record["kind"] == "labels":
+        column = "mean_label"
     known = [group for group in groups if column and group.get(column) is not None]
     if not column or len(known) < 2:
         return []

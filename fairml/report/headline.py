@@ -61,8 +61,10 @@ def _for_whom(study: Study) -> str:
 def _selected(study: Study, chosen: Variant, noun: str) -> str:
     passed, name = study.record["passed"], _plain_name(chosen)
     if study.rounds > 1:
-        times = f"{name} was selected in {chosen.times('selected')} of {study.rounds} rounds."
-        if chosen.times("selected") == 1 and len(study.choices) > 1:
+        # The plain name leaves out the arguments, so it stands for every variant of a sweep.
+        count = sum(_plain_name(variant) == name for variant in study.choices.values())
+        times = f"{name} was selected in {count} of {study.rounds} rounds."
+        if count == 1 and len(study.choices) > 1:
             times = "No variant was selected in more than one round."
         if passed is None:
             return times
@@ -77,7 +79,7 @@ def _selected(study: Study, chosen: Variant, noun: str) -> str:
 def _plain_name(variant: Variant) -> str:
     classifier = variant.classifier
     if not variant.record["mitigation"]:
-        return f"{classifier} without mitigation"
+        return f"{classifier} {variant.unmitigated_form}"
     if classifier in variant.family.split():
         return variant.family
     return f"{classifier} with {variant.family}"

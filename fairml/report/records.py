@@ -114,8 +114,13 @@ class Variant:
     @property
     def family(self) -> str:
         """The names in its chain of mitigations, without their arguments."""
-        steps = (self.record["mitigation"] or "No mitigation").split(" then ")
-        return " then ".join(step.partition("(")[0] for step in steps)
+        return _step_names(self.record["mitigation"] or "No mitigation")
+
+    @property
+    def unmitigated_form(self) -> str:
+        """What is left of it without its `mitigation`. A `prepare` step may mitigate too."""
+        prepare = self.record.get("prepare")
+        return f"with {_step_names(prepare)} alone" if prepare else "without mitigation"
 
     @cached_property
     def flags(self) -> dict[str, str]:
@@ -153,6 +158,10 @@ class Variant:
         for summary in self.tables["summaries"]:
             found[_key(summary)] = _averaged(found[_key(summary)], summary)
         return found
+
+
+def _step_names(chain: str) -> str:
+    return " then ".join(step.partition("(")[0] for step in chain.split(" then "))
 
 
 def _key(record: Record) -> tuple[str, str | None, str]:

@@ -217,14 +217,13 @@ def rounds(study: Study) -> Table:
     columns = [Column("Round", "name"), Column("Selected", "text")]
     columns += [measure_column(*measure) for measure in study.key_measures]
     columns.append(Column("Requirements", "text"))
-    note = "Each round has its own split and its own selection. Small figures are 95% intervals."
+    note = "Each round fits and selects on its own. Small figures are 95% intervals."
     return Table("", columns, rows, note).without_empty_columns()
 
 
 def drift(study: Study, variant: Variant) -> Table:
     """One fitted variant on the test rows and on each further dataset."""
-    further = [split for split in study.splits if split.startswith("test on ")]
-    splits = [study.split, *further] if further else []
+    splits = [study.split, *study.further_splits] if study.further_splits else []
     columns = [Column("Data", "name")]
     rows = [[Cell(words.capital(words.split(split)))] for split in splits]
     for measure in study.key_measures:

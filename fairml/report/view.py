@@ -50,8 +50,13 @@ class Study:
     @cached_property
     def split(self) -> str:
         """The rows on which the study is judged."""
-        preferred = ("all", "test", "validation", "train")
+        preferred = ("all", "test", "validation", "train", *self.splits)
         return next((name for name in preferred if name in self.splits), "test")
+
+    @cached_property
+    def further_splits(self) -> list[str]:
+        """The datasets of `test on`, but for one that stands in for a test part."""
+        return [name for name in self.splits if name.startswith("test on ") and name != self.split]
 
     @cached_property
     def measured(self) -> list[tuple[str, str | None]]:

@@ -15,6 +15,7 @@ from fairml.runtime.cache import FitCache
 from fairml.runtime.data import Data, load, proxies
 from fairml.runtime.details import run_analyses
 from fairml.runtime.fitting import Fit
+from fairml.runtime.further import cautions, split_name
 from fairml.runtime.judging import Judge, Judged
 from fairml.runtime.learner import Goal
 from fairml.runtime.notes import Subject
@@ -28,7 +29,11 @@ from fairml.runtime.selection import choose
 from fairml.runtime.spreadsheets import listing_files
 from fairml.runtime.study import Experiment
 from fairml.runtime.summaries import summaries
+from fairml.runtime.unfamiliar import unseen_categories, unseen_groups
 from fairml.runtime.variants import Variant, expand
+
+# Any split leaves a few rare categories out of the training rows.
+RARE = 0.1
 
 
 @dataclass(eq=False)
@@ -50,15 +55,20 @@ class ExperimentRun:
         data, *further = (load(d, also=named) for d in (experiment.dataset, *experiment.test_on))
         record = study_record(experiment, data.task, data.counts, data.warnings)
         record |= {"features": list(data.features), "failures": self.failures}
-        verdicts = []
+        verdicts, test_sets = [], set()
         # Predictors wait on disk, since a sweep of forests would not fit in memory.
         with TemporaryDirectory(prefix="fairml-") as spill:
             for round_, fits in self._fitted_rounds(data, further, Path(spill)):
                 verdicts.append(self._finish_round(round_, fits, Path(spill)))
+                test_sets.add(round_.test_set)
                 if round_.index == 0:
                     parts = {"train": round_.train, **round_.held_out}
                     record["parts"] = {name: len(part.rows) for name, part in parts.items()}
                     record["imputed"] = dict(round_.encoder.imputed)
+                    record["warnings"] += _unfamiliar(round_)
+        for other in further:
+            record["warnings"] += cautions(other, record["parts"][split_name(other)])
+        record["same_test_rows"] = len(verdicts) > 1 and len(test_sets) == 1
         self.tables["studies"].append(
             record | {"rounds": len(verdicts), "passed": all_passed(verdicts)}
         )
@@ -136,6 +146,13 @@ class ExperimentRun:
             keys = keys_of(judged.record) | {"split": split}
             self.tables["details"] += [keys | record for record in records]
             self.failures += [f"{judged.record['variant']}: {failure}" for failure in failures]
+
+
+def _unfamiliar(round_: Round) -> Iterator[str]:
+    for split, part in round_.held_out.items():
+        place = f"the {split} part" if part.data is round_.train.data else f"`{split}`"
+        for clause in (*unseen_categories(part.rows, RARE), *unseen_groups(part.rows)):
+            yield f"In {place}, {clause}."
 
 
 def _to_analyse(judged: Sequence[Judged], chosen: Judged | None) -> Sequence[Judged]:

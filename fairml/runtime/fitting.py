@@ -28,7 +28,7 @@ class Inputs:
     validation: Rows | None
     # By split, without labels or weights.
     to_predict: Mapping[str, Rows]
-    # Whether a metric compares the repaired training features with the original ones.
+    # Whether a metric reads the repaired training features.
     keep_repaired_features: bool = False
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from fairml.catalog import METRICS
 from fairml.runtime.data import Data, Encoder, split
 from fairml.runtime.fitting import Inputs
+from fairml.runtime.further import split_name, unseen
+from fairml.runtime.measure import needs_features
 from fairml.runtime.rows import Array, Rows
 from fairml.runtime.study import Experiment
 
@@ -29,6 +31,12 @@ class Round:
     held_out: Mapping[str, Part]
     inputs: Inputs
 
+    @property
+    def test_set(self) -> int:
+        """Equal for rounds that are judged on the same rows."""
+        part = self.held_out.get("test") or next(iter(self.held_out.values()), self.train)
+        return hash(np.sort(part.positions).tobytes())
+
 
 def rounds(experiment: Experiment, data: Data, further: Sequence[Data]) -> Iterator[Round]:
     """A round for each repeat and each fold."""
@@ -37,17 +45,20 @@ def rounds(experiment: Experiment, data: Data, further: Sequence[Data]) -> Itera
         for seed in range(experiment.seed, experiment.seed + experiment.repeat)
         for parts in split(data, seed, experiment.protect, experiment.ignore_below)
     )
-    compares_features = any(METRICS[m.name].needs_repair for m in experiment.metrics)
+    reads_features = needs_features(experiment) or any(
+        METRICS[metric.name].needs_repair for metric in experiment.metrics
+    )
     for index, (seed, parts) in enumerate(splits):
         encoder = Encoder.fit(data, parts["train"], experiment.protect[0], experiment.scale, seed)
         present = [name for name in ("train", "validation", "test") if name in parts]
         places: dict[str, tuple[Data, Array]] = {name: (data, parts[name]) for name in present}
-        places |= {f"test on {d.dataset.name}": (d, np.arange(len(d.table))) for d in further}
+        learnt = np.concatenate([parts[name] for name in present if name != "test"])
+        places |= {split_name(other): (other, unseen(other, data, learnt)) for other in further}
         held_out = {name: Part(*place, encoder.rows(*place)) for name, place in places.items()}
         train, validation = held_out.pop("train"), held_out.get("validation")
         to_predict = {
             name: part.rows.with_labels(None).with_weights(None) for name, part in held_out.items()
         }
         labelled = validation.rows if validation else None
-        inputs = Inputs(train.rows, labelled, to_predict, compares_features)
+        inputs = Inputs(train.rows, labelled, to_predict, reads_features)
         yield Round(index, seed, encoder, train, held_out, inputs)

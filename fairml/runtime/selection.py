@@ -17,18 +17,24 @@ def merits(direction: str, metric: str, values: Array) -> Array:
     return values if direction == "max" else -values
 
 
-def choose(select: Record, variants: Sequence[Record]) -> Record | None:
-    """The first best of the variants that qualify. `select` is a study's record of the clause."""
+def choose(
+    select: Record, variants: Sequence[Record], rivals: Sequence[Record] = ()
+) -> Record | None:
+    """The first best of the variants that qualify. `select` is a study's record of the clause.
+
+    `rivals` cannot be chosen, but count towards the optimum that `closest` measures from.
+    """
     candidates = [variant for variant in variants if variant["qualifies"]]
     if not candidates:
         return None
-    values = np.array([variant["objective"] for variant in candidates], dtype=float)
+    field = [*candidates, *(rival for rival in rivals if rival["qualifies"])]
+    values = np.array([variant["objective"] for variant in field], dtype=float)
     metric = _name(select["metric"])
     if select["direction"] == "closest":
         merit = -_distances_to_optimum(metric, _name(select["gap"]), values)
     else:
         merit = merits(select["direction"], metric, values[:, 0])
-    return candidates[int(np.argmax(merit))]
+    return candidates[int(np.argmax(merit[: len(candidates)]))]
 
 
 def _distances_to_optimum(metric: str, gap: str, values: Array) -> Array:

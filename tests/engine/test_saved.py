@@ -56,8 +56,10 @@ def test_a_new_process_needs_neither_model_nor_script_nor_data(saved, tmp_path):
 def test_unseen_categories_and_filtered_rows_are_scored(saved):
     folder, _, test = saved
     rows = test.head(3).assign(region="west", proxy=-500)
-    assert set(fairml.load(folder).predict(rows)["prediction"]) <= {"yes", "no"}
-    assert len(fairml.load(folder).predict(rows)) == 3
+    with pytest.warns(UserWarning, match="region"):
+        predictions = fairml.load(folder).predict(rows)["prediction"]
+    assert set(predictions) <= {"yes", "no"}
+    assert len(predictions) == 3
 
 
 def test_a_variant_that_needs_the_group_refuses_rows_without_it(saved):

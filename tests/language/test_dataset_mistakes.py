@@ -56,6 +56,8 @@ CASES = {
     "quoted column in a filter": ('where "sex" == "male"', "wrong-type"),
     "quoted number": ('where age > "18"', "wrong-type"),
     "date as text": ('where age > "2024-01-31"', "wrong-type"),
+    "date without quotes": ("where age > 2024-01-31", "wrong-type"),
+    "date with slashes": ("where age > 31/01/2024", "wrong-type"),
     "impossible date": ('where age > date("2024-02-30")', "wrong-type"),
     "mixed branches": ('derive band = if age < 25 then "young" else 1', "wrong-type"),
     "type through derive": ("derive band = bin(age, [25])\nwhere band > 3", "wrong-type"),
@@ -74,6 +76,10 @@ WHOLE = {
     "unknown shipped dataset": ("import std.germann\naudit a on german {}", "import"),
     "dataset twice": ("dataset a {}\ndataset a {}", "duplicate"),
     "extends cycle": ("dataset a extends b {}\ndataset b extends a {}", "cycle"),
+    "drop that undoes an inherited one": (
+        "dataset a { drop x, y, z_1 }\ndataset b extends a { drop Y, z_* }",
+        "conflict",
+    ),
     "bare dataset": ("dataset a {}\nexperiment e on a {}", "missing-clause " * 3),
     "column name twice": ("dataset a { columns x, y, X }", "duplicate"),
     "file without a part": (

@@ -7,7 +7,11 @@ from fairml.language.imports import Scope
 from fairml.language.model import Dataset, Model
 from fairml.language.validators.blocks import check_block, check_study_names
 from fairml.language.validators.columns import Columns
-from fairml.language.validators.datasets import check_dataset, check_dataset_clauses
+from fairml.language.validators.datasets import (
+    check_dataset,
+    check_dataset_clauses,
+    check_inherited_drop,
+)
 from fairml.language.validators.metrics import check_metrics
 from fairml.language.validators.steps import check_steps
 from fairml.language.validators.studies import check_study
@@ -25,6 +29,8 @@ def validate(model: Model, scope: Scope, findings: Findings) -> None:
     for dataset in dict.fromkeys([*scope.declared.values(), *model.datasets]):
         check_block(dataset, findings)
         check_dataset_clauses(dataset, findings)
+        if dataset.base and (base := scope.merged.get(dataset.base.text)):
+            check_inherited_drop(dataset, base, findings)
     columns = {}
     for dataset in _datasets_in_use(model, scope):
         columns[dataset] = Columns(dataset, findings)

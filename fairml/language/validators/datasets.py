@@ -21,8 +21,8 @@ from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion, check_sides
 from fairml.language.validators.expressions import Type, Typing, type_of_constant
 from fairml.language.validators.sources import check_parts, check_source, check_split
-from fairml.language.wording import quoted
-from fairml.sources import fold
+from fairml.language.wording import listed, quoted
+from fairml.sources import fold, select
 
 
 def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:
@@ -41,6 +41,21 @@ def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:
             message = f"{quoted(name.text)} is both a feature and dropped."
             see = (first.span, "it is a feature here")
             findings.error("conflict", name.span, message, "Keep one of the two.", see=see)
+
+
+def check_inherited_drop(dataset: Dataset, base: Dataset, findings: Findings) -> None:
+    """`drop` replaces the inherited one, which is easily taken to add to it."""
+    drops = dataset.names("drop")
+    if not drops or dataset.names("features") or base.names("features"):
+        return
+    inherited = [name.text for name in base.names("drop")]
+    kept_out = [name.text for name in (*drops, *(name for _, name in _roles(dataset)))]
+    covered = {fold(text) for name in kept_out for text in (name, *select(name, inherited))}
+    if back := [name for name in inherited if fold(name) not in covered]:
+        message = f"This replaces the inherited `drop`, so the features take in {listed(back)}."
+        fix = "Repeat the inherited names here, or list the `features`."
+        see = (base.names("drop")[0].span, "the inherited one")
+        findings.warning("conflict", drops[0].span, message, fix, see=see)
 
 
 def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> None:

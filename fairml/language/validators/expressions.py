@@ -1,5 +1,6 @@
 """Works out the type of an expression, and reports the parts that cannot go together."""
 
+import re
 import typing
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -17,6 +18,8 @@ from fairml.sources import fold
 
 # None is a type that only the data can tell.
 Type = typing.Literal["a number", "text", "a condition", "a date"] | None
+
+_BARE_DATE = re.compile(r"(?P<iso>\d{4}-\d\d-\d\d)|\d{4}([-/]\d\d?){2}|(\d\d?[-/]){2}\d{4}")
 
 # Each function's least and most arguments, and an example.
 FUNCTIONS = {
@@ -146,6 +149,11 @@ class Typing:
             edit = f"`{node.span.text}`"
             message = "This is read as arithmetic, but it is the name of a column."
             self.findings.error("unknown-column", node.span, message, "Add backticks.", edit=edit)
+            return None
+        if bare := _BARE_DATE.fullmatch(node.span.text):
+            dated = f'date("{bare["iso"]}")' if bare["iso"] else None
+            fix = f"Write {quoted(dated or FUNCTIONS['date'][2])}."
+            self._error(node, "This is read as arithmetic, but it looks like a date.", fix, dated)
             return None
         # One date minus another is a number of days.
         dates = 2 if node.operators[0] == "-" else 0

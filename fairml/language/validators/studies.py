@@ -163,6 +163,10 @@ def _check_experiment(facts: Facts, findings: Findings) -> None:
     elif facts.has_predictions and facts.parts == {"train"} and not study.names("test"):
         message = f"{name} holds no rows back, so the predictions cannot be judged."
         findings.error("bad-split", study.dataset.span, message, fix)
+    elif facts.has_predictions and "validation" in facts.parts and "test" not in facts.parts:
+        for clause in study.all(Clause, "require")[:1]:
+            message = f"Requirements are judged on the test part, and {name} has none."
+            findings.error("bad-split", clause.keyword.span, message, fix)
     for clause in study.all(Clause, "test"):
         require_classifier(facts, clause.keyword.span, "`test on`", findings)
     visible = [*facts.dataset.names("reveal"), *features_of(facts.dataset)]

@@ -47,15 +47,14 @@ class Measured:
 
 
 def is_trivial(confusion: Array) -> Array:
-    """Whether the rarer class is predicted at under a quarter of its share of the labels.
+    """Whether the decisions but one kind are under a quarter of the rarer class's labels.
 
     `confusion` ends in a label axis and a decision axis. With several classes, all but the
-    commonest count as the rarer one.
+    commonest count as the rarer one. Giving everyone the rarer class is trivial too.
     """
     labels, decisions = confusion.sum(axis=-1), confusion.sum(axis=-2)
-    total = labels.sum(axis=-1, keepdims=True)
-    commonest = labels == labels.max(axis=-1, keepdims=True)
-    return (commonest & (total - decisions < TRIVIAL_BELOW * (total - labels))).any(axis=-1)
+    total = labels.sum(axis=-1)
+    return total - decisions.max(axis=-1) < TRIVIAL_BELOW * (total - labels.max(axis=-1))
 
 
 class Judge:

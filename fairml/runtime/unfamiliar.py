@@ -1,0 +1,39 @@
+"""Values that a fitted variant has never seen, which often mean another spelling."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairml.runtime.data.values import distinct, key_of, recode
+from fairml.runtime.rows import UNKNOWN, Rows
+from fairml.sources.names import quoted
+
+
+class UnfamiliarValuesWarning(UserWarning):
+    """New rows hold categories or groups that the saved variant was not fitted on."""
+
+
+def unseen_categories(rows: Rows, above: float = 0) -> Iterator[str]:
+    """A clause for each feature in which more than this share of the rows has a new category."""
+    learnt: dict[str, set[str]] = defaultdict(set)
+    for feature in rows.columns:
+        if feature.level is not None:
+            learnt[feature.source].add(key_of(feature.level))
+    for name, levels in learnt.items():
+        codes, values = distinct(rows.table[name])
+        count = recode(codes, [key_of(value) not in levels for value in values], False, bool).sum()
+        if count > above * len(rows):
+            yield (
+                f"{quoted(name)} has a category that was not learnt in {count:,} of "
+                f"{len(rows):,} rows; it counts as none of the learnt ones"
+            )
+
+
+def unseen_groups(rows: Rows) -> Iterator[str]:
+    filled = rows.table[list(rows.attributes)].notna().all(axis=1).to_numpy()
+    if count := np.count_nonzero(filled & (rows.group == UNKNOWN)):
+        yield (
+            f"{quoted(' * '.join(rows.attributes))} has a group that was not learnt in {count:,} "
+            f"of {len(rows):,} rows; a method that decides by group has no rule of its own for it"
+        )
