@@ -121,6 +121,12 @@ def test_new_rows_without_a_header_take_the_datasets_columns(read, write):
         assert encoder.read(write(content, "new.csv")).features.tolist() == [[5, 0, 1]]
 
 
+def test_true_and_false_are_one_and_zero(read):
+    encoder = Encoder.fit(read("flag\nTrue\nFalse\nTrue\n1\n"), np.arange(4))
+    assert [column.level for column in encoder.columns] == ["False", "True"]
+    assert encoder.read(pd.DataFrame({"flag": [1, 0]})).features.tolist() == [[0, 1], [1, 0]]
+
+
 def test_lists_must_keep_their_length(read, tmp_path):
     pd.DataFrame({"emb": [[1.0, 2.0], [3.0, 4.0]]}).to_parquet(tmp_path / "t.parquet")
     encoder = Encoder.fit(read(tmp_path / "t.parquet"), np.arange(2), (), "none")

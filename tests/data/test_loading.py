@@ -118,6 +118,21 @@ def test_a_label_that_looks_missing_is_an_outcome_and_is_pointed_out(read):
     assert '"N/A" counts as an outcome' in data.warnings[0]
 
 
+def test_a_file_that_spells_the_sides_its_own_way_is_refused(write):
+    def dataset(second, **clauses):
+        sources = [Source(write("y\nyes\nno\n")), Source(write(second, "b.csv"))]
+        return Dataset(name="d", sources=sources, **clauses)
+
+    message, yes = r'b\.csv, column "y": it holds "N", "Y"', OneOf("yes")
+    for clauses in ({"label": Label("y", yes)}, {"protected": [Protected("y", yes)]}):
+        with pytest.raises(FairMLError, match=message):
+            load(dataset("y\nY\nN\n", **clauses))
+    with pytest.raises(FairMLError, match=message):
+        load(dataset("y\nY\nN\n")).passes("y", yes)
+    assert load(dataset("y\nY\nN\n", label=Label("y", OneOf("yes", "y")))).label.sum() == 2
+    assert load(dataset("y\nwithdrawn\n", label=Label("y", yes))).label.sum() == 1
+
+
 def test_overlapping_sides_are_refused(read):
     data = read(PEOPLE, protected=[Protected("age", Compare(">=", 30), Compare("<=", 30))])
     with pytest.raises(FairMLError, match='"30" is both privileged and unprivileged'):

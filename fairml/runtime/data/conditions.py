@@ -24,7 +24,6 @@ from fairml.sources.numbers import readings
 MISSING = -1
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_SYNONYMS = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -86,7 +85,6 @@ class OneOf(Condition):
             return super().holds(column)
         codes, values = distinct(column)
         wanted = set(map(key_of, self.values))
-        wanted |= {_SYNONYMS[key] for key in wanted if key in _SYNONYMS}
         verdicts = [(key_of(value) in wanted) != self.negated for value in values]
         return recode(codes, verdicts, MISSING, np.int8)
 

@@ -34,7 +34,7 @@ from fairml.sources.names import quoted
 
 Operand: TypeAlias = pd.Series | Value | None
 
-_TRUTHS = {"true": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "no": 0, "n": 0, "0": 0}
+_TRUTHS = {"yes": 1, "y": 1, "1": 1, "no": 0, "n": 0, "0": 0}
 
 
 def matches(column: pd.Series, *values: Value) -> pd.Series:

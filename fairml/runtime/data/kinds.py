@@ -13,6 +13,7 @@ from fairml.runtime.data.dates import looks_like_date
 from fairml.runtime.data.numbers import cast_plain, is_string
 from fairml.runtime.data.values import key_of
 from fairml.sources.layout import FEW_VALUES
+from fairml.sources.names import fold
 from fairml.sources.numbers import MISSING_MARKERS, is_number
 
 # An identifier is text that is never compared, and "other" is a nested value such as a record.
@@ -57,7 +58,7 @@ def _kind_of_text(values: pa.ChunkedArray, markers: Collection[str], coded: bool
         return "number"
     counts: Counter[str] = Counter()
     for text, count in Counter(sample.to_pylist()).items():
-        if (key := key_of(text)) and key not in markers:
+        if (key := fold(text)) and key_of(key) not in markers:
             counts[key] += count
     filled = {key: count for key, count in counts.items() if key not in MISSING_MARKERS}
     if not filled:

@@ -24,11 +24,12 @@ from fairml.runtime.data.values import (
     count_codes,
     distinct,
     is_number,
+    is_text,
     key_of,
     order_of,
     spell,
 )
-from fairml.sources.layout import identifies
+from fairml.sources.layout import FEW_VALUES, identifies
 from fairml.sources.names import fold, listed, names_identifier, quoted
 from fairml.sources.numbers import MISSING_MARKERS
 
@@ -68,6 +69,8 @@ class Vocabulary:
     tests: dict[tuple[Value, ...], None] = field(default_factory=dict)
     found: set[Value] = field(default_factory=set)
     overflowed: bool = False
+    # The values in each file, for a column whose test puts rows on sides.
+    files: dict[Path, set[str]] = field(default_factory=dict)
 
     def count(self, column: pd.Series) -> None:
         if self.overflowed:
@@ -83,6 +86,8 @@ class Vocabulary:
         self.tests |= other.tests
         self.found |= other.found
         self.overflowed |= other.overflowed
+        for path, texts in other.files.items():
+            self.files.setdefault(path, set()).update(texts)
 
     def lookalikes(self) -> list[list[str]]:
         """The sets of different values that are nearly the same."""
@@ -110,6 +115,20 @@ class Vocabulary:
                     f"The column {quoted(column)} holds both {quoted(taken[0])} and "
                     f"{quoted(left_out[0])}, but the model names only the first, so they would "
                     f"fall on different sides. Name both: {listed(family)}."
+                )
+        self._check_files(column, set().union(*tests))
+
+    def _check_files(self, column: str, named: set[str]) -> None:
+        """A file with Y and N, beside one with yes and no, would fall wholly on one side."""
+        keys = {path: set(map(key_of, texts)) for path, texts in self.files.items() if texts}
+        holders = Counter(key for own in keys.values() for key in own)
+        for path, own in keys.items() if len(keys) > 1 else ():
+            if len(own) > 1 and not own & named and all(holders[key] == 1 for key in own):
+                values = listed(sorted(self.files[path]))
+                raise FairMLError(
+                    f"{path}, column {quoted(column)}: it holds {values}, "
+                    "which the model does not name and no other file has, so all its rows would "
+                    "fall on one side. Name the values that count, or map them with `derive`."
                 )
 
     def _listing(self, column: str) -> str:
@@ -167,6 +186,13 @@ class Ledger:
         # Numbers have one spelling, so they are remembered only to be listed in an error.
         if not is_number(column) or not vocabulary.found.issuperset(sought):
             self._count_once(vocabulary, column)
+
+    def note_sides(self, column: pd.Series, named: Sequence[Value], path: Path) -> None:
+        """As `note`, for rows of one file and a test that says who is favoured or privileged."""
+        self.note(column, named)
+        if named and is_text(column) and len(texts := column.cat.categories) <= FEW_VALUES:
+            present = texts[count_codes(column.array.codes, len(texts)) > 0]
+            self.vocabulary(str(column.name)).files.setdefault(path, set()).update(present)
 
     def _count_once(self, vocabulary: Vocabulary, column: pd.Series) -> None:
         batch = (str(column.name), self.rows["read"])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ class FileTask:
         for cells, table in typed_batches(batches, file, self.dataset, self.schema.kinds):
             ledger.rows["read"] += cells.size
             table, verdicts = prepared(table, self.dataset, self.schema.kinds, ledger)
-            _note_named_values(table, self.dataset, ledger)
+            _note_named_values(table, self.dataset, ledger, self.file.path)
             rows = range(cells.start, cells.start + cells.size)
             kept = _kept(table, verdicts, self.dataset, ledger)
             batch = Data(
@@ -135,14 +136,16 @@ def _files(dataset: Dataset) -> list[tuple[Source, File]]:
     return files
 
 
-def _note_named_values(table: pd.DataFrame, dataset: Dataset, ledger: Ledger) -> None:
+def _note_named_values(table: pd.DataFrame, dataset: Dataset, ledger: Ledger, path: Path) -> None:
     """Before `where`, since a value that it filters out is no misspelling."""
     if label := dataset.label:
-        ledger.note(table[label.column], label.favorable.named if label.favorable else ())
+        ledger.note_sides(
+            table[label.column], label.favorable.named if label.favorable else (), path
+        )
     for protected in dataset.protected:
         ledger.note(table[protected.column])
         for condition in protected.conditions:
-            ledger.note(table[protected.column], condition.named)
+            ledger.note_sides(table[protected.column], condition.named, path)
 
 
 def _kept(

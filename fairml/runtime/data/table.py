@@ -148,6 +148,11 @@ class Data:
         verdicts = condition.holds(column)
         if condition.named:
             self.ledger.note(column, condition.named)
+            start = 0
+            for file, rows in self.origins:
+                own = column.iloc[start : start + len(rows)]
+                self.ledger.note_sides(own, condition.named, file.layout.path)
+                start += len(rows)
             if not self.is_batch:
                 self.ledger.vocabulary(str(column.name)).check(name)
         return verdicts == 1

@@ -18,6 +18,7 @@ DAY_ZERO = pd.Timestamp("1899-12-30")
 DAY = pd.Timedelta(days=1)
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+_FLAGS = {"true": "1", "false": "0"}
 _NOUGHTS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -37,10 +38,10 @@ def spell(value: Any) -> str:
 
 
 def key_of(value: Any) -> str:
-    """The form in which two values are equal: `1`, `1.0` and `"1"`, or `"Male"` and `"male "`."""
+    """The form in which two values are equal: `1`, `1.0` and `true`, or `"Male"` and `"male "`."""
     key = fold(spell(value))
     whole = key.endswith("0") and _NOUGHTS.fullmatch(key)
-    return whole[1] if whole else key
+    return whole[1] if whole else _FLAGS.get(key, key)
 
 
 def order_of(key: str) -> tuple[float, str]:
