@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from fairml.catalog import METRICS
 from fairml.catalog.schema import Task
 
 Chain = list[tuple[str, dict[str, Any]]]
@@ -15,8 +16,8 @@ _CONSTRAINTS = {
     "equalized_odds": ("average_odds_", "equalized_odds_", "rms_tpr_gap"),
     "error_rate_parity": ("error_rate_", "accuracy_"),
 }
-# A reduction does not read the required range, so selection gets a tight, a middle and a loose one.
-_BLIND_BOUNDS = (0.005, 0.02, 0.05)
+# A reduction does not read the required range, so it comes tight, middling and loose.
+_BOUNDS = (0.005, 0.02, 0.05)
 
 
 def chains(
@@ -34,20 +35,23 @@ def chains(
         if any(name.startswith(starts) for name in requirement_metrics)
     ] or ["demographic_parity"]
     if forbid_protected:
-        reductions = [
-            _reduction(constraint=constraint, difference_bound=bound)
-            for constraint in constraints
-            for bound in _BLIND_BOUNDS
-        ]
+        reductions = [_reduction(each, bound) for each in constraints for bound in _BOUNDS]
         return [reweighing, projection, *reductions]
 
-    found: list[Chain] = [[("GroupThresholds", {})], reweighing]
-    found += [_reduction(constraint=constraint) for constraint in constraints]
-    if "equalized_odds" in constraints and has_sides:
-        # One threshold per group cannot always match two rates at once; random decisions can.
-        found.append([("EqualizedOdds", {})])
+    # Selection favours whatever lands at the edge of the range, where it is as likely as not to
+    # fail on new rows. So rivals without a margin join only where thresholds may not be enough.
+    found: list[Chain] = [[("GroupThresholds", {})]]
+    if "equalized_odds" in constraints:
+        # One threshold per group cannot always match two rates at once.
+        found.append(_reduction("equalized_odds", _BOUNDS[0]))
+        found += [[("EqualizedOdds", {})]] if has_sides else []
+    required = [METRICS[name] for name in requirement_metrics if name in METRICS]
+    if any(metric.needs_rows or metric.family == "conditional" for metric in required):
+        found += [reweighing, projection]
+    if not requirement_metrics:
+        found += [reweighing, _reduction("demographic_parity", _BOUNDS[0])]
     return found
 
 
-def _reduction(**arguments: Any) -> Chain:
-    return [("ExponentiatedGradient", arguments)]
+def _reduction(constraint: str, bound: float) -> Chain:
+    return [("ExponentiatedGradient", {"constraint": constraint, "difference_bound": bound})]

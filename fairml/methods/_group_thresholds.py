@@ -1,5 +1,6 @@
 """A threshold for each group: the best that stays within bounds, with a margin."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -16,12 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 from fairml.errors import FairMLError
 from fairml.methods._inputs import MISSING, Array, codes_of, favourable_of, share, weights_of
 from fairml.methods._sampler import members
-from fairml.methods._threshold_search import Cuts, Search, thresholds_between
+from fairml.methods._threshold_search import Cuts, Search, places_within_ties, thresholds_between
 
 # From counts of shape (choices, groups + 1, label, decision) to a value for each choice.
 Measure = Callable[[Array], Array]
 
 PLAIN_THRESHOLD = 0.5
+# How much of the objective random decisions must gain to be preferred to plain thresholds.
+_WORTH_A_DRAW = 0.005
 _RESAMPLES = 1000
 _ROUNDING = 1e-12
 
@@ -49,6 +52,16 @@ class Bound:
         return np.nan_to_num(outside.clip(min=0), nan=1.0)
 
 
+@dataclass(frozen=True, eq=False)
+class _Solution:
+    # Each group's cut number, and each bound's margin and value.
+    places: list[float]
+    margins: Array
+    values: Array
+    excess: float
+    worth: float
+
+
 class GroupThresholds(BaseEstimator):
     """Finds the thresholds on held-out scores with the highest `objective` within `bounds`.
 
@@ -60,8 +73,12 @@ class GroupThresholds(BaseEstimator):
     that a threshold does not chase a few lucky rows. A bound's margin gives way only where it
     would cost more of the objective than its own size.
 
-    After `fit`, `thresholds_` is a series by group, `margins_` and `values_` have an entry for
-    each bound, and `within_bounds_` says whether all of them hold on these rows.
+    Where many rows share one score, no threshold may land within the bounds at a fair price. With
+    `split_ties`, such rows are then decided at random, and `randomised_` is true.
+
+    After `fit`, `thresholds_` has a row per group: scores above `threshold` are favourable, and
+    other scores above `lower` are with the probability `chance`. `margins_` and `values_` have an
+    entry for each bound, and `within_bounds_` says whether all of them hold on these rows.
     """
 
     def __init__(
@@ -70,18 +87,27 @@ class GroupThresholds(BaseEstimator):
         objective: Measure,
         bounds: Sequence[Bound] = (),
         fixed: Collection[Any] = (),
+        split_ties: bool = True,
         pos_label: Any = 1,
         random_state: Any = None,
     ) -> None:
         self.objective = objective
         self.bounds = bounds
         self.fixed = fixed
+        self.split_ties = split_ties
         self.pos_label = pos_label
         self.random_state = random_state
 
     def fit(
-        self, scores: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None
+        self,
+        scores: Any,
+        y: Any,
+        *,
+        sensitive_features: Any,
+        sample_weight: Any = None,
+        units: Any = None,
     ) -> Self:
+        """Rows with the same value of `units` count as one observation in the margins."""
         scores = _probabilities(scores, len(y))
         weight = weights_of(sample_weight, len(y))
         label, self.classes_ = favourable_of(y, self.pos_label, len(y))
@@ -100,50 +126,78 @@ class GroupThresholds(BaseEstimator):
                 for rows, thresholds in zip(parts, offered, strict=True)
             ]
 
-        observed = cuts(label, weight)
-        expected = cuts(_calibrated(scores, label, group, weight), weight)
-        search = Search(observed, lambda choices: self._judge(observed, expected, choices))
-        plain = np.array([abs(thresholds - PLAIN_THRESHOLD).argmin() for thresholds in offered])
-        # The margins depend on the thresholds, so a first search finds where to measure them.
-        self.margins_: Array = np.zeros(len(self.bounds))
-        first = search.best(plain)
-        squared = _counts(cuts(label, weight**2), first)
-        self.margins_ = self._margins(_counts(observed, first), squared)
-        chosen = search.best(plain) if self.margins_.any() else first
+        unit = np.arange(len(y)) if units is None else codes_of(units, "units", len(y))[0] - MISSING
+        unit_weight = np.bincount(unit, weight)[unit]
+        self._random = check_random_state(self.random_state)
+        smooth = _calibrated(scores, label, group, weight)
+        tallies = cuts(label, weight), cuts(smooth, weight), cuts(label, weight * unit_weight)
+        best = self._solve(*tallies, [np.arange(len(thresholds)) for thresholds in offered])
+        fractional = [places_within_ties(rows) for rows in cuts(label, np.ones(len(y)))]
+        if self.split_ties and any((places % 1).any() for places in fractional):
+            split = self._solve(*tallies, fractional)
+            if (-split.excess, split.worth) > (-best.excess, best.worth + _WORTH_A_DRAW):
+                best = split
 
-        thresholds = [own[cut] for own, cut in zip(offered, chosen, strict=True)]
-        self.thresholds_ = pd.Series(thresholds[:-1], index=names, dtype=np.float64)
-        counts = _counts(observed, chosen[None])
-        self.values_ = np.array([bound.measure(counts)[0] for bound in self.bounds])
-        self.within_bounds_ = not any(map(Bound.excess, self.bounds, self.values_))
+        chosen = [
+            (own[math.floor(place)], own[math.ceil(place)], place % 1)
+            for own, place in zip(offered, best.places, strict=True)
+        ]
+        columns = ["threshold", "lower", "chance"]
+        self.thresholds_ = pd.DataFrame(chosen[:-1], names, columns, dtype=np.float64)
+        self.randomised_ = bool(self.thresholds_["chance"].any())
+        self.margins_, self.values_ = best.margins, best.values
+        self.within_bounds_ = best.excess == 0
         return self
 
-    def predict(self, scores: Any, *, sensitive_features: Any) -> Array:
+    def chances(self, scores: Any, *, sensitive_features: Any) -> Array:
+        """Each row's chance of the favourable decision: 0 or 1, except within a split tie."""
         check_is_fitted(self)
         group, names = codes_of(sensitive_features, "sensitive_features", len(scores))
-        by_group = self.thresholds_.reindex(names, fill_value=PLAIN_THRESHOLD)
-        thresholds = np.append(by_group, PLAIN_THRESHOLD)[group]
-        return self.classes_[(_probabilities(scores, len(group)) > thresholds).astype(np.int64)]
+        # Unknown and unseen groups get two equal thresholds, so their chance never applies.
+        by_group = self.thresholds_.reindex([*names, None], fill_value=PLAIN_THRESHOLD)
+        threshold, lower, chance = by_group.to_numpy()[group].T
+        scores = _probabilities(scores, len(group))
+        return np.where(scores > threshold, 1.0, chance * (scores > lower))
 
-    def _judge(
-        self, observed: list[Cuts], expected: list[Cuts], choices: Array
-    ) -> tuple[Array, Array]:
-        counts = _counts(observed, choices)
-        excess = np.zeros(len(counts))
-        worth = np.nan_to_num(self.objective(_counts(expected, choices)), nan=-np.inf)
-        for bound, margin in zip(self.bounds, self.margins_, strict=True):
-            values = bound.measure(counts)
-            excess += bound.excess(values)
-            worth -= bound.excess(values, margin)
-        return excess, worth
+    def predict(self, scores: Any, *, sensitive_features: Any) -> Array:
+        """The decisions. Draws go on from call to call, so single rows do not share one."""
+        chances = self.chances(scores, sensitive_features=sensitive_features)
+        return self.classes_[(self._random.uniform(size=len(chances)) < chances).astype(np.int64)]
+
+    def _solve(
+        self, observed: list[Cuts], smooth: list[Cuts], squared: list[Cuts], places: list[Array]
+    ) -> _Solution:
+        observed, smooth, squared = (
+            list(map(Cuts.at, tally, places)) for tally in (observed, smooth, squared)
+        )
+        margins = np.zeros(len(self.bounds))
+
+        def judge(choices: Array) -> tuple[Array, Array]:
+            counts, excess = _counts(observed, choices), np.zeros(len(choices))
+            worth = np.nan_to_num(self.objective(_counts(smooth, choices)), nan=-np.inf)
+            for bound, margin in zip(self.bounds, margins, strict=True):
+                values = bound.measure(counts)
+                excess += bound.excess(values)
+                worth -= bound.excess(values, margin)
+            return excess, worth
+
+        search = Search(observed, judge)
+        plain = np.array([abs(cuts.thresholds - PLAIN_THRESHOLD).argmin() for cuts in observed])
+        # The margins depend on the thresholds, so a first search finds where to measure them.
+        first = search.best(plain)
+        margins = self._margins(_counts(observed, first), _counts(squared, first))
+        chosen = search.best(plain) if margins.any() else first
+
+        (excess,), (worth,) = judge(chosen[None])
+        values = [bound.measure(_counts(observed, chosen[None]))[0] for bound in self.bounds]
+        where = [own[index] for own, index in zip(places, chosen, strict=True)]
+        return _Solution(where, margins, np.array(values), float(excess), float(worth))
 
     def _margins(self, counts: Array, squared_weights: Array) -> Array:
         """Each bound's standard error times its normal quantile, from resampled counts."""
         scale = share(squared_weights, counts)
         shape = share(counts, scale)
-        resampled = check_random_state(self.random_state).gamma(
-            shape, scale, (_RESAMPLES, *shape.shape)
-        )
+        resampled = self._random.gamma(shape, scale, (_RESAMPLES, *shape.shape))
         errors = [bound.measure(resampled) - bound.measure(counts[None]) for bound in self.bounds]
         spread = np.nan_to_num([np.sqrt(np.mean(error**2)) for error in errors])
         return spread * special.ndtri([bound.confidence for bound in self.bounds])

@@ -16,6 +16,9 @@ _ALL_CUTS = 4096
 # The most (choice, group) pairs that are held in memory, and that one scan of two groups visits.
 _BATCH = 250_000
 _SCAN = 1_000_000
+# A tie is worth splitting from this share of a group, and this many rows.
+_TIE_SHARE = 0.01
+_TIE_ROWS = 10
 _PAIRED_GROUPS = 3
 _ROUNDS = 20
 _LEVELS = np.linspace(0, 1, 101)
@@ -43,6 +46,13 @@ class Cuts:
         reached = np.transpose(entering).cumsum(axis=0)
         return cls(thresholds, np.stack([reached[-1] - reached[:-1], reached[:-1]], axis=-1))
 
+    def at(self, places: Array) -> "Cuts":
+        """The expected counts at these cut numbers. A fraction selects part of the next step."""
+        before, after = np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
+        part = (places - before)[:, None, None]
+        counts = self.counts[before] * (1 - part) + self.counts[after] * part
+        return Cuts(np.interp(places, np.arange(len(self.counts)), self.thresholds), counts)
+
     def traits(self) -> Array:
         """Four values that rise from cut to cut: selection rate, FPR, TPR and 1 - threshold."""
         selected, totals = self.counts[..., 1], self.counts[0].sum(axis=-1)
@@ -59,6 +69,16 @@ def thresholds_between(scores: Array, groups: int) -> Array:
         steps = np.quantile(scores, np.linspace(0, 1, most), method="inverted_cdf")
         between = between[np.unique(np.searchsorted(distinct, steps).clip(max=len(between) - 1))]
     return np.concatenate([distinct[-1:], between[::-1], np.nextafter(distinct[:1], -np.inf)])
+
+
+def places_within_ties(rows: Cuts) -> Array:
+    """The cut numbers, with fractions where one step takes in many rows. `rows` is unweighted."""
+    steps = np.diff(rows.counts[..., 1].sum(axis=1))
+    shares = share(steps, steps.sum())
+    tied = (shares > _TIE_SHARE) & (steps >= _TIE_ROWS)
+    parts = np.where(tied, np.ceil(shares * 2 * _STEPS), 1).astype(np.int64)
+    fractions = [place + np.arange(count) / count for place, count in enumerate(parts)]
+    return np.concatenate([*fractions, [len(steps)]])
 
 
 class Search:

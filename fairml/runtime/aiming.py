@@ -99,8 +99,12 @@ class Aim:
 
     def report(self, learner: Learner, search: GroupThresholds) -> None:
         """Show the thresholds and the margins, and flag a bound that no thresholds could meet."""
-        thresholds = search.thresholds_.rename_axis("group").reset_index(name="threshold")
+        thresholds = search.thresholds_.rename_axis("group").reset_index()
         text = f"Favourable when the score is greater. Searched on validation for {self.select}."
+        if search.randomised_:
+            text += " Other scores above `lower` are tied, and are favourable with that chance."
+        else:
+            thresholds = thresholds[["group", "threshold"]]
         learner.show(Table("Thresholds by group", thresholds, text))
 
         margins = pd.DataFrame(
@@ -121,7 +125,10 @@ class GroupThresholded(Predictor):
 
     def predict(self, rows: Rows) -> Prediction:
         scores = self.predictor.predict(rows).scores_for("GroupThresholds")
-        return Prediction(self.search.predict(scores, sensitive_features=groups(rows)))
+        chances = self.search.chances(scores, sensitive_features=groups(rows))
+        if self.search.randomised_:
+            return Prediction.from_chances(chances, rows, "GroupThresholds")
+        return Prediction(chances.astype(np.int64))
 
 
 def _from_counts(metric: Metric) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from fairlearn.metrics import MetricFrame, selection_rate, true_positive_rate
 from scipy import special
+from sklearn.tree import DecisionTreeClassifier
 from support import fit_chain, flags_of, planted_rows
 
 from fairml import runtime as fm
@@ -147,7 +148,7 @@ def test_neither_side_and_ignored_groups_are_left_alone_unless_a_bound_compares_
     all_groups = fm.Requirement(fm.Metric("demographic_parity_difference"), high=0.05)
 
     def threshold_of_c(requirement, **options):
-        return fit(rows, requirement, **options)[0].predictor.search.thresholds_["c"]
+        return fit(rows, requirement, **options)[0].predictor.search.thresholds_["threshold"]["c"]
 
     assert threshold_of_c(two_sided) == 0.5
     assert threshold_of_c(all_groups) != 0.5
@@ -176,3 +177,52 @@ def test_selecting_the_smallest_gap_does_not_close_it_by_refusing_everyone():
     selected = by_group(selection_rate, validation, decision)
     assert selected[0] == pytest.approx(selected[1], abs=0.01)
     assert (decision == validation.y).mean() > 0.7
+
+
+def test_ties_are_split_at_random_only_where_thresholds_fall_short():
+    # Thresholds can select 0, 20 or 100% of group 0, and 0, 60 or 100% of group 1.
+    group = np.arange(2000) // 1000
+    y = (np.arange(2000) % 1000 < np.where(group, 600, 200)).astype(int)
+    scores = np.where(y, 0.9, 0.1)
+
+    def search(gap, **options):
+        bounds = [Bound(signed_gap, -gap, gap, confidence=0.5)]
+        method = GroupThresholds(objective=accuracy, bounds=bounds, random_state=0, **options)
+        return method.fit(scores, y, sensitive_features=group)
+
+    assert not search(0.5).randomised_
+    assert not search(0.1, split_ties=False).randomised_
+    split = search(0.1)
+    chances = split.chances(scores, sensitive_features=group)
+    # Closing 0.3 of the gap takes 300 wrong decisions, on either side.
+    assert abs(chances - y).sum() == pytest.approx(300, abs=3)
+    tied = np.flatnonzero(chances % 1)[0]
+    alone = [split.predict(scores[[tied]], sensitive_features=group[[tied]]) for _ in range(200)]
+    assert np.mean(alone) == pytest.approx(chances[tied], abs=0.1)
+
+
+def test_a_study_splits_ties_with_one_draw_per_row():
+    # Two yes-or-no features, the second a proxy of the group, give four distinct scores.
+    train, validation, test = (
+        rows.with_features((rows.features[:, :2] > 0) * 1.0) for rows in planted_rows(12_000)
+    )
+    parity = fm.Requirement(fm.Metric("statistical_parity_difference"), -0.02, 0.02)
+    goal = Goal([parity, fm.Requirement(fm.Metric("selection_rate"), 0.3, 0.35)])
+    tree = DecisionTreeClassifier(random_state=0)
+    fitted = fit_chain("fairlearn", "GroupThresholds", train, validation, tree, goal)
+    prediction = fitted.predictor.predict(test)
+    chance = fitted.predictor.predict(validation).chance
+    assert abs(chance[validation.side == 0].mean() - chance[validation.side == 1].mean()) <= 0.02
+    tied = prediction.chance % 1 > 0
+    assert 0 < prediction.decision[tied].mean() < 1
+
+
+def test_copies_of_one_unit_do_not_shrink_the_margin():
+    def margin(copies, **options):
+        scores, y, group = (part.repeat(copies) for part in scored(400, 2))
+        bounds = [Bound(signed_gap, -0.1, 0.1)]
+        search = GroupThresholds(objective=accuracy, bounds=bounds, random_state=0)
+        return search.fit(scores, y, sensitive_features=group, **options).margins_[0]
+
+    assert margin(4) == pytest.approx(margin(1) / 2, rel=0.1)
+    assert margin(4, units=np.arange(400).repeat(4)) == pytest.approx(margin(1), rel=0.1)

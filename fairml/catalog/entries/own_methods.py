@@ -186,6 +186,13 @@ ENTRIES = (
                 maximum=1,
                 exclusive_maximum=True,
             ),
+            Parameter(
+                "split_ties",
+                ("bool",),
+                "Decide at random among many rows of one score, where plain thresholds miss a "
+                "range or cost over 0.005 more of the `select` metric.",
+                default=True,
+            ),
         ),
     ),
     Estimator(

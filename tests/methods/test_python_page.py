@@ -1,0 +1,12 @@
+import re
+
+from support import ROOT
+
+
+def test_the_examples_of_the_python_page_run_and_do_what_it_says():
+    page = (ROOT / "docs" / "python-methods.md").read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert not names["selector"].scores_["kept"]["proxy"]
+    assert abs(names["bayes"].discrimination_) < 0.02
+    assert names["search"].within_bounds_
