@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils._param_validation import make_constraint
 from sklearn.utils.validation import has_fit_parameter
@@ -15,6 +16,9 @@ from fairml.catalog import ESTIMATORS
 
 ENTRIES = [entry for entry in ESTIMATORS.values() if entry.path]
 SCIKIT = [entry for entry in ENTRIES if entry.path.startswith("sklearn.")]
+# The catalog describes the newest scikit-learn that every supported Python can have. A later one
+# may add parameters and options, and must still take all that the catalog allows.
+IS_DESCRIBED_VERSION = sklearn.__version__.startswith("1.9.")
 # They take objects, are deprecated, need an evaluation set, or have no effect on encoded rows.
 LEFT_OUT = {
     "LogisticRegression": {"penalty", "n_jobs"},
@@ -58,10 +62,12 @@ def test_parameters_and_traits_are_the_librarys(entry):
     estimator = class_of(entry)()
     defaults = estimator.get_params()
     left_out = next((v for k, v in LEFT_OUT.items() if entry.name.startswith(k)), set())
-    assert sorted(p.name for p in entry.parameters) == sorted(set(defaults) - left_out)
-    for parameter in entry.parameters:
-        if (entry.extra, parameter.name) != ("xgboost", "objective"):
-            assert parameter.default == defaults[parameter.name], parameter.name
+    assert {p.name for p in entry.parameters} <= set(defaults)
+    if entry.extra or IS_DESCRIBED_VERSION:
+        assert sorted(p.name for p in entry.parameters) == sorted(set(defaults) - left_out)
+        for parameter in entry.parameters:
+            if (entry.extra, parameter.name) != ("xgboost", "objective"):
+                assert parameter.default == defaults[parameter.name], parameter.name
     assert entry.takes_weights == has_fit_parameter(estimator, "sample_weight")
     assert entry.takes_seed == ("random_state" in defaults)
     assert (is_regressor if entry.tasks == ("regression",) else is_classifier)(estimator)
@@ -76,6 +82,7 @@ def test_the_library_accepts_what_the_catalog_allows(entry):
             assert any(rule.is_satisfied_by(value) for rule in constraints), (parameter.name, value)
 
 
+@pytest.mark.skipif(not IS_DESCRIBED_VERSION, reason="a later scikit-learn may have more options")
 @pytest.mark.parametrize("entry", SCIKIT, ids=by_name)
 def test_the_catalog_has_the_librarys_options(entry):
     rules = class_of(entry)._parameter_constraints

@@ -126,7 +126,7 @@ ENTRIES = (
         "sklearn.linear_model.LogisticRegression",
         "A linear model of the log odds.",
         _C,
-        also(number("l1_ratio", 0.0, _L1_SHARE, "[0, 1]"), "none"),
+        number("l1_ratio", 0.0, _L1_SHARE, "[0, 1]"),
         choice(
             "solver",
             "lbfgs",
