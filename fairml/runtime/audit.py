@@ -41,7 +41,9 @@ class Audit(Study):
     def streams(self) -> bool:
         """Whether counts are enough, so that no more than a batch of rows is ever in memory."""
         ranked = any(decisions.needs_all_rows for decisions in self.predictions)
-        return self.dataset.streams and not (ranked or self.analyses or needs_rows(self))
+        # A batch that lacks one of several classes would number the others differently.
+        binary = self.dataset.label is None or self.dataset.label.task == "binary"
+        return self.dataset.streams and binary and not (ranked or self.analyses or needs_rows(self))
 
 
 @dataclass(frozen=True)

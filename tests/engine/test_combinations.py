@@ -1,6 +1,7 @@
 """Clauses that are each right alone, and must stay right together."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn.preprocessing import CorrelationRemover
 from sklearn.neighbors import NearestNeighbors
@@ -148,6 +149,16 @@ def test_the_opening_names_the_groups_that_no_requirement_judged(tmp_path):
     points = opening(run_model(planted_model(tmp_path, study, table=table), tmp_path)).points
     rows = (split_positions(len(table))[2] < 100).sum()
     assert points["Cautions"] == [f"Ignored as too small, and in no gap: “other” ({rows} rows)."]
+
+
+def test_an_audit_keeps_classes_apart_that_some_files_lack(tmp_path):
+    table = planted_table().sort_values("region")
+    table[:700].to_csv(tmp_path / "part1.csv", index=False)
+    table[700:].to_csv(tmp_path / "part2.csv", index=False)
+    text = 'dataset d { source "part*.csv" label region multiclass protected sex } audit a on d {}'
+    shares = pd.crosstab(table["sex"], table["region"], normalize="index")
+    measured = record(run_model(text, tmp_path), "measures", metric="class_share_gap")
+    assert measured["value"] == pytest.approx((shares.max() - shares.min()).max())
 
 
 def test_closest_across_backends_measures_from_the_optimum_of_all_variants():
