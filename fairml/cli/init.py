@@ -118,13 +118,13 @@ def _write_starter(data: str, model: Path, options: dict[str, Any]) -> None:
     names = [name.strip() for name in (options.pop("columns") or "").split(",") if name.strip()]
     missing = options.pop("missing")
     profile = Profile.of(source, names, missing)
-    _show(profile)
-    answers = Interview(profile, attended=sys.stdin.isatty()).answers(**options)
-    drafted = draft(source, names, missing, profile, answers)
+    answers = Interview(profile, sys.stdin.isatty(), lambda: _show(profile)).answers(**options)
+    drafted = draft(source, missing, profile, answers)
     text = model_text(drafted, _location(data, model), model.name)
     plan_text(text, model.resolve())
     write_all({model: text})
-    click.echo()
+    if profile.given_names and not names:
+        click.echo(f"{data} has no header, so its columns are called column_1 and so on.")
     for reason, dropped in drafted.drops.items():
         click.echo(printable(f"Dropped {listed(dropped)}. {reason}"))
 

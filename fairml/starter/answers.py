@@ -7,7 +7,7 @@ from typing import Literal
 
 from fairml.catalog.schema import Task
 from fairml.errors import FairMLError
-from fairml.runtime.data import Compare, Condition, Label, OneOf, Protected
+from fairml.runtime.data import Between, Compare, Condition, Label, OneOf, Protected
 from fairml.runtime.data.ledger import loosely
 from fairml.runtime.data.values import Value, key_of, plain
 from fairml.sources import fold
@@ -30,6 +30,7 @@ STAGES = {
 TASKS: dict[str, Task] = {"multiclass": "multiclass", "continuous": "regression"}
 
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*(\S+)\s*")
+_RANGE = re.compile(r"\s*(?:in )?\s*(\S+?)\s*\.\.\s*(\S+)\s*")
 _TEST_START = re.compile(r"[<>=]")
 
 
@@ -85,9 +86,11 @@ def column_and_test(profile: Profile, answer: str) -> tuple[Column, str]:
 
 
 def condition_of(column: Column, answer: str) -> Condition:
-    """A comparison, or values with commas between them."""
+    """A comparison, a range, or values with commas between them."""
     if column.kind == "number" and (comparison := _COMPARISON.fullmatch(answer)):
         return Compare(comparison[1], _number(column, comparison[2]))
+    if column.kind == "number" and (ends := _RANGE.fullmatch(answer)):
+        return Between(*sorted(_number(column, end) for end in ends.groups()))
     whole = not column.values or key_of(answer) in map(key_of, column.values)
     pieces = [answer] if whole and column.kind != "number" else answer.split(",")
     return OneOf(*dict.fromkeys(value for piece in pieces for value in _values(column, piece)))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from fairml.errors import FairMLError
-from fairml.runtime.data import Data, Dataset, Split, load, split
+from fairml.runtime.data import Data, Dataset, Protected, Split, load, split
 from fairml.runtime.data.dataset import DEFAULT_SPLIT
-from fairml.runtime.data.values import count_codes
+from fairml.runtime.data.values import count_codes, is_number
 from fairml.runtime.study import SmallGroups
 from fairml.sources import Source
+from fairml.sources.layout import FEW_VALUES
 from fairml.sources.names import quoted
 from fairml.starter.answers import Answers
 from fairml.starter.profile import Profile, telling_features
@@ -26,12 +29,12 @@ class Draft:
     answers: Answers
     # The dropped columns, by the reason for dropping them.
     drops: dict[str, list[str]]
-    ignore_small_groups: bool
+    ignore_below: SmallGroups | None
+    maybe_categorical: Sequence[str] = ()
 
 
 def draft(
     source: Source,
-    columns: Sequence[str],
     missing: Sequence[str],
     profile: Profile,
     answers: Answers,
@@ -39,7 +42,7 @@ def draft(
     dataset = Dataset(
         name=profile.path.name.partition(".")[0],
         sources=[source],
-        columns=columns,
+        columns=profile.given_names,
         missing=missing,
         label=answers.label,
         protected=answers.protected,
@@ -52,7 +55,8 @@ def draft(
         data = load(dataset, roles)
         if answers.prediction and answers.prediction.favorable:
             data.passes(answers.prediction.column, answers.prediction.favorable)
-        return Draft(dataset, answers, {}, _has_small_groups(data))
+        small = _has_small_groups(data, answers.protected, SMALL_GROUP)
+        return Draft(dataset, answers, {}, SmallGroups(rows=SMALL_GROUP) if small else None)
     others = [column for column in profile.columns if column.name not in roles]
     drops = {IDENTIFIERS: [column.name for column in others if column.kind == "identifier"]}
     drops |= {column.fault: [column.name] for column in others if column.fault}
@@ -65,15 +69,30 @@ def draft(
             f"{profile.path} has no column left to predict the label from. "
             "To audit the file as it is, use --stages none."
         )
-    small = _has_small_groups(data)
-    first = (answers.protected[0].column,)
-    split(data, 0, [first], SmallGroups(rows=SMALL_GROUP) if small else None)
-    return Draft(dataset, answers, {why: names for why, names in drops.items() if names}, small)
+    # A share, since a number of rows would apply to each part and set aside far larger groups.
+    share = float(f"{SMALL_GROUP / len(data):.1g}")
+    small = _has_small_groups(data, answers.protected[:1], share * len(data))
+    ignored = SmallGroups(share=share) if small else None
+    split(data, 0, [(answers.protected[0].column,)], ignored)
+    drops = {reason: names for reason, names in drops.items() if names}
+    coded = [name for name in _coded(data) if name not in drops.get(TELLING, ())]
+    return Draft(dataset, answers, drops, ignored, coded)
 
 
-def _has_small_groups(data: Data) -> bool:
-    """Whether some are too small to judge, while two or more are not."""
-    groupings = [data.grouping((one.column,)) for one in data.dataset.protected]
-    sizes = [count_codes(grouping.codes, len(grouping.names)) for grouping in groupings]
-    large = [int((counts >= SMALL_GROUP).sum()) for counts in sizes]
-    return min(large) >= 2 and sum(large) < sum(map(len, sizes))
+def _has_small_groups(data: Data, judged: Sequence[Protected], least: float) -> bool:
+    """Whether some groups are under `least` rows, and a comparison is left without them."""
+    found = False
+    for protected in judged:
+        grouping = data.grouping((protected.column,))
+        large = count_codes(grouping.codes, len(grouping.names)) >= least
+        if len(set(np.flatnonzero(large) if grouping.sides is None else grouping.sides[large])) < 2:
+            return False
+        found |= not large.all()
+    return found
+
+
+def _coded(data: Data) -> list[str]:
+    """The number features that have so few whole values that they may be categories."""
+    numbers = (name for name in data.features if is_number(data.table[name]))
+    values = ((name, data.table[name].dropna().unique()) for name in numbers)
+    return [name for name, seen in values if 2 < len(seen) <= FEW_VALUES and not (seen % 1).any()]

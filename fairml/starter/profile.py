@@ -19,10 +19,11 @@ from fairml.runtime.data.kinds import Kind, kind_of
 from fairml.runtime.data.proxies import association, banded
 from fairml.runtime.data.reading import is_identifier, typed_batches
 from fairml.runtime.data.values import is_number, spell, unified
-from fairml.sources import Source, fold
+from fairml.sources import Layout, Source, fold
 from fairml.sources.layout import FEW_VALUES
 from fairml.sources.names import names_identifier, quoted, suggestion
 from fairml.sources.numbers import is_number as is_numeral
+from fairml.sources.numbers import is_word
 
 # A feature gives the label away from this Cramér's V on, or for a number this rank correlation.
 _TELLING_ASSOCIATION = 0.85
@@ -60,23 +61,23 @@ class Profile:
     path: Path
     rows: int
     columns: tuple[Column, ...]
+    # For the model's `columns`, when the file has no header.
+    given_names: Sequence[str]
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str] = (), missing: Sequence[str] = ()) -> Self:
         file = DataFile.open(fetch(source)[0].path, source, names)
+        if not names and file.layout.format != "parquet" and _lacks_header(file.layout):
+            names = [f"column_{at}" for at in range(1, len(file.layout.columns) + 1)]
+            file = DataFile.open(file.layout.path, source, names)
         header = file.layout.columns
-        if not names and file.layout.format != "parquet" and _is_data(header):
-            raise FairMLError(
-                f"{file.layout.path} seems to have no header. Name its {len(header)} columns, "
-                "as in --columns age,sex,outcome."
-            )
         different = list({fold(name): name for name in header}.values())
         cells = next(read_cells(file, different))
         if not cells.size:
             raise FairMLError(f"{file.layout.path} has no rows.")
         dataset = Dataset(name="", sources=[source], missing=missing)
         columns = tuple(_column(name, cells, dataset) for name in different)
-        return cls(file.layout.path, cells.size, columns)
+        return cls(file.layout.path, cells.size, columns, names)
 
     def column(self, name: str) -> Column:
         """A column that is to have a role, and so must be readable."""
@@ -85,15 +86,21 @@ class Profile:
                 if column.fault:
                     raise FairMLError(column.fault)
                 return column
-        names = (column.name for column in self.columns)
+        name, names = name.strip(), (column.name for column in self.columns)
         raise FairMLError(f"{self.path} has no column {quoted(name)}. {suggestion(name, names)}")
 
 
-def _is_data(header: Sequence[str]) -> bool:
-    """Years and positions can be names, but they rise."""
-    numerals = [name for name in header if is_numeral(name)]
-    rising = all(map(str.isdecimal, numerals)) and numerals == sorted(set(numerals), key=int)
-    return bool(numerals) and (not rising or len(numerals) == 1)
+def _lacks_header(layout: Layout) -> bool:
+    """Whether the first row has numbers, and no word over a column of numbers."""
+    for position, name in enumerate(layout.columns):
+        below = layout.cells(position)[:20]
+        if is_word(name) and any(map(is_numeral, below)) and not any(map(is_word, below)):
+            return False
+    numerals = [name for name in layout.columns if is_numeral(name)]
+    # Years and positions can be names, and then they rise by one.
+    whole = [int(name) for name in numerals if name.isdecimal()]
+    rising = len(whole) == len(numerals) > 1 and set(np.diff(whole)) == {1}
+    return bool(numerals) and not rising
 
 
 def _column(name: str, cells: Cells, dataset: Dataset) -> Column:

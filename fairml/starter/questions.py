@@ -30,6 +30,8 @@ class Interview:
     profile: Profile
     # Questions that have a default are asked only of someone who is there.
     attended: bool
+    # It is called before the first question.
+    introduce: Callable[[], None] | None = None
 
     def answers(
         self,
@@ -79,10 +81,13 @@ class Interview:
         return [self._privileged(column) for column in columns]
 
     def _privileged(self, column: Column) -> Protected:
-        question = (
-            f"Who is privileged by {quoted(column.name)}?{_choices(column)}\n"
-            "(a value, a comparison such as >= 25, or nothing to compare all groups)"
-        )
+        hints = ["a value"] if column.values or column.kind != "number" else []
+        if column.kind == "number":
+            hints.append("a comparison such as >= 25, a range such as 25..60")
+        if column.values or column.kind != "number":
+            hints.append("or nothing to compare all groups")
+        question = f"Who is privileged by {quoted(column.name)}?{_choices(column)}"
+        question += f"\n({', '.join(hints)})"
         return self._get(None, "--protected", question, lambda a: protected_of(column, a), "")
 
     def _prediction(self, answer: str) -> Label:
@@ -115,6 +120,9 @@ class Interview:
     ) -> T:
         if given is not None:
             return read(given)
+        if self.introduce:
+            self.introduce()
+            self.introduce = None
         click.echo(f"\n{question}")
         self.attended = True
         while True:

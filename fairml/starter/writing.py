@@ -7,9 +7,9 @@ from dataclasses import fields
 
 from fairml.language.constants import write_name, write_text
 from fairml.language.rendering import printable
-from fairml.runtime.data import Condition, Label, OneOf, Protected, Source
+from fairml.runtime.data import Between, Condition, Label, OneOf, Protected, Source
 from fairml.starter.answers import HARMS, TASKS, Answers, Harm
-from fairml.starter.draft import SMALL_GROUP, Draft
+from fairml.starter.draft import Draft
 
 _WIDTH = 100
 # For each harm: the requirement with a privileged side, the one without, and the constraint.
@@ -38,15 +38,11 @@ def model_text(draft: Draft, location: str, model_name: str) -> str:
     name = name if name.isidentifier() and name == write_name(name) else "records"
     kind, title = ("experiment", "fairness") if draft.answers.stages else ("audit", "review")
     study = _experiment(draft.answers) if draft.answers.stages else _audit(draft.answers)
-    small = [
-        *_comment("Smaller groups are shown, but are too uncertain to count in gaps."),
-        f"ignore groups below {SMALL_GROUP} rows",
-    ]
     blocks = [
         _comment(f"A first model, to edit. Run it with: fairml run {model_name}"),
         _block(f"dataset {name}", [*_dataset(draft, location)]),
         [""],
-        _block(f"{kind} {title} on {name}", [*study, *small * draft.ignore_small_groups]),
+        _block(f"{kind} {title} on {name}", [*study, *_small_groups(draft)]),
     ]
     return "\n".join(line for block in blocks for line in block) + "\n"
 
@@ -65,8 +61,18 @@ def _dataset(draft: Draft, location: str) -> Iterator[str]:
         yield from _comment(reason)
         yield from _clause("drop", [*map(write_name, names)])
     if draft.answers.stages:
+        few = ", ".join(map(write_name, draft.maybe_categorical))
+        advice = "Numbers count as amounts. List those that are codes under `categorical`."
+        yield from _comment(advice + f" These have few values: {few}." * bool(few))
         yield from _comment("Fit on train, choose on validation, judge on test.")
         yield "split train 60%, validation 20%, test 20% stratified"
+
+
+def _small_groups(draft: Draft) -> Iterator[str]:
+    if small := draft.ignore_below:
+        yield from _comment("Smaller groups are shown, but are too uncertain to count in gaps.")
+        size = f"{small.share * 100:g}%" if small.share else f"{small.rows} rows"
+        yield f"ignore groups below {size}"
 
 
 def _experiment(answers: Answers) -> Iterator[str]:
@@ -94,6 +100,11 @@ def _experiment(answers: Answers) -> Iterator[str]:
     if "decisions" not in answers.stages:
         yield "forbid protected at decision"
     yield from _requirement(answers, answers.protected[:1])
+    if answers.task == "multiclass":
+        yield "select closest accuracy, rms_tpr_gap"
+    elif answers.task == "regression":
+        yield from _comment("Until then, this choice takes no account of fairness.")
+        yield "select min mean_squared_error"
 
 
 def _audit(answers: Answers) -> Iterator[str]:
@@ -135,6 +146,8 @@ def _protected(protected: Protected) -> str:
 def _test(condition: Condition) -> str:
     if isinstance(condition, OneOf):
         return ", ".join(map(_value, condition.values))
+    if isinstance(condition, Between):
+        return f"in {condition.low}..{condition.high}"
     return str(condition)
 
 

@@ -110,7 +110,7 @@ def test_new_rows_may_lack_the_group_but_no_feature(encoder):
     assert (unseen.group.tolist(), unseen.side.tolist()) == ([-1], [0])
     with pytest.raises(FairMLError, match='no column "x"'):
         encoder.read(new.drop(columns="x"))
-    with pytest.raises(FairMLError, match='row 1, column "x": "many" is not a number'):
+    with pytest.raises(FairMLError, match=r'row 1, column "x": "many" .* or leave the cell empty'):
         encoder.read(new.assign(x="many"))
 
 

@@ -79,6 +79,24 @@ def test_an_audit_of_decisions_needs_no_label(tmp_path, table):
     assert women["selection_rate"] == pytest.approx(approved.mean())
 
 
+def test_small_groups_are_set_aside_only_where_they_are_judged(table):
+    table.loc[:3, "region"] = "isles"
+    table.to_csv("loans.csv", index=False)
+    text = written(init(*LOANS, "--protected", "age=25..60", "--protected", "region"))
+    assert ("privileged in 25..60" in text, "ignore groups" in text) == (True, False)
+    # 30 of 600 rows.
+    assert "ignore groups below 5%" in written(init(*LOANS, "--protected", "region", "--overwrite"))
+    assert "ignore" not in written(
+        init(*LOANS, "--protected", "age<70", "--overwrite", "--stages", "none")
+    )
+
+
+def test_a_file_without_a_header_gets_names(table):
+    table[["age", "sex", "amount", "decision"]].to_csv("loans.csv", index=False, header=False)
+    answers = ("--label", "column_4", "--favorable", "approved", "--protected", "column_2")
+    assert "columns column_1, column_2, column_3, column_4" in written(init("loans.csv", *answers))
+
+
 def test_awkward_names_and_values_are_quoted():
     rows = '"a ""b""",1,>50K\nc,2,>50K.\nc,3,<=50K\n"a ""b""",4,<=50K\n' * 30
     Path("2026 list.csv").write_text("if,x,a=`b`\n" + rows)

@@ -53,7 +53,9 @@ class NewRowsReader:
         for file in self._files(new):
             names = [name for name in self.kinds if name in self.required or file.has(name)]
             kinds = {name: self.kinds[name] for name in names}
-            for _, table in typed_batches(_cells(new, file, names), file, self.dataset, kinds):
+            for _, table in typed_batches(
+                _cells(new, file, names), file, self.dataset, kinds, scoring=True
+            ):
                 tables.append(prepared(table, self.dataset, kinds)[0])
         if not sum(map(len, tables)):
             raise FairMLError(f"{file.layout.path} has no rows.")

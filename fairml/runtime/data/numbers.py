@@ -15,6 +15,12 @@ from fairml.runtime.rows import Array
 from fairml.sources.names import fold, quoted, tidy
 from fairml.sources.numbers import CURRENCIES, MISSING_MARKERS, decimal_marks, is_word, readings
 
+_ADVICE = (
+    "Correct it, declare it with missing {}, or, if the column holds categories, list it under "
+    "`categorical`."
+)
+_ADVICE_WHEN_SCORING = "Correct it, or leave the cell empty."
+
 
 def is_string(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
@@ -51,6 +57,8 @@ class NumberReader:
 
     file: DataFile
     markers: Collection[str]
+    # A saved model takes no more clauses, so its errors advise none.
+    scoring: bool = False
     marks: dict[str, str] = field(default_factory=dict)
 
     def read(self, cells: Cells, name: str) -> Array:
@@ -109,8 +117,7 @@ class NumberReader:
 
         refuse(
             [code for code, options in found.items() if not options],
-            "{} is not a number. Correct it, declare it with missing {}, or, if the column "
-            "holds categories, list it under `categorical`.",
+            "{} is not a number. " + (_ADVICE_WHEN_SCORING if self.scoring else _ADVICE),
         )
         signs = [(code, sign) for code in found for sign in CURRENCIES if sign in texts[code]]
         refuse(

@@ -98,11 +98,16 @@ def is_identifier(name: str, kind: Kind, values: pa.ChunkedArray) -> bool:
 
 
 def typed_batches(
-    batches: Iterable[Cells], file: DataFile, dataset: Dataset, kinds: Mapping[str, Kind]
+    batches: Iterable[Cells],
+    file: DataFile,
+    dataset: Dataset,
+    kinds: Mapping[str, Kind],
+    *,
+    scoring: bool = False,
 ) -> Iterator[tuple[Cells, pd.DataFrame]]:
     """Each batch of one file with its table: floats, days as floats, and categories."""
     markers = set(map(key_of, dataset.missing))
-    numbers = NumberReader(file, markers)
+    numbers = NumberReader(file, markers, scoring)
     dates = DateReader(file.layout.source.date_order, markers)
     sums = Sums()
     for cells in batches:
