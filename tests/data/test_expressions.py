@@ -111,6 +111,21 @@ def test_an_unused_derive_is_not_read(declare):
     assert list(load(dataset, []).table) == ["g"]
 
 
+@pytest.mark.parametrize(
+    ("prepare", "message"),
+    [
+        (lambda table: table.assign(new=1.0, y=0.0), 'changes the column "y"'),
+        (lambda table: table.assign(new=1.0, other=1.0), 'makes the column "other"'),
+        (lambda table: table.assign(new=table["x"] - table["x"].mean()), "depends on other rows"),
+        (lambda table: table.assign(new=1.0)[1:], "must return every row"),
+    ],
+)
+def test_edits_to_prepare_that_would_mislead_are_refused(read, prepare, message):
+    content = "x,y\n" + "".join(f"{n * n},1\n" for n in range(20))
+    with pytest.raises(FairMLError, match=message):
+        read(content, prepare=prepare, derived={"new": ["x"]})
+
+
 def test_the_users_text_stays_text_in_the_code(declare):
     name, value = "x'] + 1 #{{ $", "it's \\ {%"
     content = f"g,{name}\na,{value}\nb,other\n"

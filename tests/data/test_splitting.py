@@ -88,6 +88,14 @@ def test_a_units_rows_stay_in_one_part(read, rule):
         assert sum(map(len, parts.values())) == 101
 
 
+def test_units_that_blur_a_split_in_time_are_pointed_out(read):
+    rule = Split({"train": 50, "test": 50}, by="t")
+    data = read("who,t\na,1\nb,2\na,3\nb,4\n", unit="who", split=rule)
+    for seed in (0, 1):
+        split(data, seed)
+    assert [warning[:25] for warning in data.warnings] == ["1 training rows are later"]
+
+
 def test_files_with_a_part_go_to_it(write):
     sources = [Source(write(ROWS)), Source(write(ROWS, "later.csv"), part="test")]
     rule = Split({"train": 75, "validation": 25})

@@ -17,6 +17,7 @@ from fairml.runtime.data.values import (
     as_text,
     is_number,
     is_text,
+    key_of,
     numbers_of,
 )
 from fairml.sources.names import listed, quoted
@@ -39,6 +40,7 @@ def prepared(
                 column = nothing
                 unread |= descendants(dataset, [name]) - {name}
             work[name] = column.astype("Float64") if is_number(column) else column
+        given = work.copy(deep=False)
         with _explained(dataset, work, inputs), _heard_by(ledger, unread, inputs, kinds):
             work = _call(dataset.prepare, work) if dataset.prepare else work
             if dataset.keep and ledger:
@@ -47,6 +49,9 @@ def prepared(
             raise _undeclared(dataset, "makes", undeclared[0])
         if absent := [name for name in dataset.derived if name not in work]:
             raise FairMLError(f"`derived` lists {quoted(absent[0])}, but `prepare` omits it.")
+        if dataset.prepare and ledger:
+            with _explained(dataset, work, inputs):
+                _check_edits(dataset, dataset.prepare, given, work)
         made = {n: _settled(work[n]) for n in dataset.derived if n not in unread}
         table = pd.DataFrame(dict(table.items()) | made, table.index, copy=False)
     dated = [n for n, kind in kinds.items() if kind == "date" and n not in dataset.derived]
@@ -62,6 +67,34 @@ def _call(prepare: Callable[[pd.DataFrame], pd.DataFrame], work: pd.DataFrame) -
     if not isinstance(result, pd.DataFrame) or not result.index.equals(index):
         raise FairMLError("`prepare` must return every row of its table. Filter rows in `keep`.")
     return result
+
+
+def _check_edits(
+    dataset: Dataset,
+    prepare: Callable[[pd.DataFrame], pd.DataFrame],
+    given: pd.DataFrame,
+    result: pd.DataFrame,
+) -> None:
+    """Generated code passes these checks. They are for a script that was edited."""
+    for name in given:
+        if name not in dataset.derived and not given[name].equals(result.get(name)):
+            raise _undeclared(dataset, "changes", name)
+    rows = slice(None, None, max(len(given) // 3, 1))
+    alone = _call(prepare, given.iloc[rows].copy())
+    for name in dataset.derived:
+        if not _agree(alone[name], result[name].iloc[rows]):
+            raise FairMLError(
+                f"In `prepare` of the dataset {quoted(dataset.name)}, {quoted(name)} depends on "
+                "other rows than its own. Test rows would leak into training, and a new row's "
+                "decision would depend on the rows scored with it."
+            )
+
+
+def _agree(first: pd.Series, second: pd.Series) -> bool:
+    if is_number(first) and is_number(second):
+        return np.allclose(numbers_of(first), numbers_of(second), 1e-12, 0, equal_nan=True)
+    keys = [[None if pd.isna(v) else key_of(v) for v in column] for column in (first, second)]
+    return keys[0] == keys[1]
 
 
 @contextmanager

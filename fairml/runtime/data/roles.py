@@ -109,6 +109,7 @@ def _matching(dataset: Dataset, pattern: str, names: Sequence[str]) -> list[str]
         raise FairMLError(
             f"The dataset {quoted(dataset.name)} has no column {quoted(pattern)}. "
             + suggestion(pattern, names)
+            + " One that `prepare` makes must be listed in `derived`." * bool(dataset.prepare)
         )
     return found
 

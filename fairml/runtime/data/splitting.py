@@ -50,6 +50,8 @@ def split(
         }
         for parts in divided
     ]
+    if isinstance(data.dataset.split, Split) and data.dataset.split.by and data.unit is not None:
+        _warn_of_overlap(data, data.dataset.split.by, rounds[0])
     for parts in rounds:
         _check_rows(data, parts)
         for attributes in protect:
@@ -137,6 +139,18 @@ def _cut(data: Data, rows: Array, cuts: Sequence[int]) -> list[Array]:
         starts = np.append(np.flatnonzero(np.diff(data.unit[rows], prepend=-1)), len(rows))
         cuts = starts[np.searchsorted(starts, cuts)].tolist()
     return np.split(rows, cuts)
+
+
+def _warn_of_overlap(data: Data, by: str, parts: Parts) -> None:
+    times = _times(data, by)
+    held = [times[rows].min() for part, rows in parts.items() if part != "train" and len(rows)]
+    later = np.count_nonzero(times[parts["train"]] > min(held)) if held and "train" in parts else 0
+    warning = (
+        f"{later:,} training rows are later by {quoted(by)} than the first held-out row, since a "
+        "unit's rows stay together. For a strict split in time, remove `unit`."
+    )
+    if later and warning not in data.warnings:
+        data.warnings.append(warning)
 
 
 def _check_rows(data: Data, parts: Parts) -> None:
