@@ -127,6 +127,15 @@ def test_true_and_false_are_one_and_zero(read):
     assert encoder.read(pd.DataFrame({"flag": [1, 0]})).features.tolist() == [[0, 1], [1, 0]]
 
 
+def test_rows_carry_their_unit(read):
+    data = read("who,x\na,1\nb,2\na,3\n", unit="who")
+    assert Encoder.fit(data, np.arange(3)).rows(data, np.array([2, 1, 0])).unit.tolist() == [
+        0,
+        1,
+        0,
+    ]
+
+
 def test_lists_must_keep_their_length(read, tmp_path):
     pd.DataFrame({"emb": [[1.0, 2.0], [3.0, 4.0]]}).to_parquet(tmp_path / "t.parquet")
     encoder = Encoder.fit(read(tmp_path / "t.parquet"), np.arange(2), (), "none")

@@ -101,7 +101,8 @@ class Encoder:
         if label is not None and self.task != "regression":
             label = label.astype(np.int64)
         weight = None if data.weight is None else data.weight[positions]
-        return replace(rows, label=label, weight=weight)
+        unit = None if data.unit is None else data.unit[positions]
+        return replace(rows, label=label, weight=weight, unit=unit)
 
     def encode(self, table: pd.DataFrame, seen: Counter[int] | None = None) -> Rows:
         """Unlabelled rows from a table shaped like `Rows.table`."""
