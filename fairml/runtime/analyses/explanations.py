@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
+from fairml.runtime.analyses.subgroups import MISSING
+from fairml.runtime.data.values import spell
 from fairml.runtime.notes import Subject, Table
 from fairml.runtime.rows import Array
 
@@ -27,13 +29,14 @@ class Explainable:
         matrix = np.empty(both.shape)
         for index, name in enumerate(self.names):
             values = both[name]
-            if name in categorical or not pd.api.types.is_numeric_dtype(values):
+            measured = pd.api.types.is_numeric_dtype(values) and values.nunique() > 2
+            if name in categorical or not measured:
                 matrix[:, index], self._levels[index] = pd.factorize(values, use_na_sentinel=False)
             else:
                 matrix[:, index] = values.fillna(values.iloc[: len(train)].median())
         self.train, self._held_out = np.split(matrix, [len(train)])
         self.categories = {
-            index: ["(missing)" if pd.isna(level) else str(level) for level in levels]
+            index: [MISSING if pd.isna(level) else spell(level) for level in levels]
             for index, levels in self._levels.items()
         }
 

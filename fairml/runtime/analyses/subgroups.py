@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
+from fairml.runtime.data.values import spell
 from fairml.runtime.notes import Subject, Table
 from fairml.runtime.rows import Array
 from fairml.sources import fold
@@ -124,11 +125,11 @@ def _categories(values: pd.Series) -> Coded:
         ranges = values.groupby(pd.Index(edges).searchsorted(values))
         codes = ranges.ngroup().where(values.notna(), -1)
         ends = values.groupby(codes).agg(["min", "max"]).drop(-1, errors="ignore")
-        names = [(_spell(low), _spell(high)) for low, high in ends.to_numpy(object)]
+        names = [(spell(low), spell(high)) for low, high in ends.to_numpy(object)]
         codes = ends.index.get_indexer(codes)
     else:
         codes, levels = pd.factorize(values, sort=True)
-        names = [_spell(level) for level in levels]
+        names = [spell(level) for level in levels]
     if (codes < 0).any():
         codes, names = np.where(codes < 0, len(names), codes), [*names, MISSING]
     return codes, names
@@ -146,9 +147,3 @@ def _describe(levels: Sequence[Level], codes: Sequence[int]) -> str:
         else:
             spans.append(level)
     return " or ".join(low if low == high else f"{low} to {high}" for low, high in spans)
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    return f"{value:.10g}" if isinstance(value, float) else str(value)

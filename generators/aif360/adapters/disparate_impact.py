@@ -6,6 +6,7 @@ and the value, and depends only on which distinct values each side has. So it is
 what it does to them is kept.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from fairml.runtime.rows import PRIVILEGED, UNPRIVILEGED, Array, Rows
 
 from .datasets import SIDE, binary_dataset, require_both_sides
 
+BOTH_SIDES = (PRIVILEGED, UNPRIVILEGED)
 # The library bins the side like any number, and in a tiny batch both sides fall in one bin.
 LEAST_ROWS_PER_SIDE = 16
 
@@ -29,7 +31,7 @@ class Repair:
 
     def __call__(self, rows: Rows) -> Rows:
         features = rows.features.astype(np.float64)
-        for side in (PRIVILEGED, UNPRIVILEGED):
+        for side in BOTH_SIDES:
             members = np.flatnonzero(rows.side == side)
             for index, column in enumerate(self.columns):
                 before, after = column[side]
@@ -42,22 +44,32 @@ class Repair:
 
 def learn_repair(remover: DisparateImpactRemover, train: Rows) -> Repair:
     require_both_sides(train, "DisparateImpactRemover")
-    columns = [_learn_column(remover, values, train.side) for values in train.features.T]
-    return Repair(columns, remover.repair_level)
+    by_side = [train.features[train.side == side].T for side in BOTH_SIDES]
+    distinct = [[np.unique(values) for values in column] for column in zip(*by_side, strict=True)]
+    # Columns with about as many values share a call, so that little of it is padding.
+    batches = defaultdict(list)
+    for index, column in enumerate(distinct):
+        batches[max(LEAST_ROWS_PER_SIDE, *map(len, column)).bit_length()].append(index)
+    repairs: dict[int, ColumnRepair] = {}
+    for batch in batches.values():
+        repairs.update(zip(batch, _repair(remover, [distinct[i] for i in batch]), strict=True))
+    return Repair([repairs[index] for index in range(len(distinct))], remover.repair_level)
 
 
-def _learn_column(remover: DisparateImpactRemover, values: Array, side: Array) -> ColumnRepair:
-    sides = (PRIVILEGED, UNPRIVILEGED)
-    distinct = [np.unique(values[side == one]) for one in sides]
-    size = max(LEAST_ROWS_PER_SIDE, *map(len, distinct))
-    padded_side = np.repeat(sides, size)
-    padded = np.concatenate([np.resize(known, size) for known in distinct])
-    batch = binary_dataset(
-        padded_side, np.zeros(2 * size), features=np.column_stack([padded, padded_side])
-    )
+def _repair(remover: DisparateImpactRemover, columns: list[list[Array]]) -> list[ColumnRepair]:
+    """Run the library on each column's distinct values for each side, repeated to one length."""
+    blocks = []
+    for side, values in zip(BOTH_SIDES, zip(*columns, strict=True), strict=True):
+        size = max(LEAST_ROWS_PER_SIDE, *map(len, values))
+        blocks.append(np.column_stack([np.resize(known, size) for known in (*values, side)]))
+    padded = np.vstack(blocks)
+    batch = binary_dataset(padded[:, -1], np.zeros(len(padded)), features=padded)
     batch.feature_names[-1] = SIDE
-    repaired = remover.fit_transform(batch).features[:, 0].reshape(2, size)
-    return {
-        one: (before, after[: len(before)])
-        for one, before, after in zip(sides, distinct, repaired, strict=True)
-    }
+    repaired = np.split(remover.fit_transform(batch).features, [len(blocks[0])])
+    return [
+        {
+            side: (before, after[: len(before), index])
+            for side, before, after in zip(BOTH_SIDES, column, repaired, strict=True)
+        }
+        for index, column in enumerate(columns)
+    ]

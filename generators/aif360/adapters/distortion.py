@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
+from fairml.runtime.data.values import key_of, spell
 from fairml.runtime.rows import NEITHER, Array, Rows
 from fairml.sources import fold
 
@@ -136,22 +137,18 @@ def _price(steps: Array, cost: float | list[float]) -> Array:
 
 def _ranks(train: Rows, column: Column, order: Sequence[Any]) -> Array:
     """The place of each code in the model's order of values."""
-    places = {_spelling(value): place for place, value in enumerate(order)}
+    places = {key_of(value): place for place, value in enumerate(order)}
     codes, values = column.codes(train), train.table[column.name]
     ranks = []
     for code in range(len(column.encodings)):
         value = next(iter(values[codes == code].dropna()), None)
         if value is None:
             raise _mistake(f"{column.name} has missing values, so give it one cost for any change.")
-        if _spelling(value) not in places:
-            found = ", ".join(map(_spelling, pd.unique(values.dropna())))
+        if key_of(value) not in places:
+            found = ", ".join(map(spell, pd.unique(values.dropna())))
             raise _mistake(f"the order for {column.name} must list all of its values: {found}.")
-        ranks.append(places[_spelling(value)])
+        ranks.append(places[key_of(value)])
     return np.array(ranks)
-
-
-def _spelling(value: Any) -> str:
-    return fold(value) if isinstance(value, str) else f"{float(value):.15g}"
 
 
 def _mistake(sentence: str) -> FairMLError:

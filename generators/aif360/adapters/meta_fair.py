@@ -15,39 +15,39 @@ from aif360.algorithms import inprocessing
 from aif360.algorithms.inprocessing import celisMeta
 from aif360.datasets import BinaryLabelDataset
 from scipy.linalg import pinvh
-from scipy.special import softmax
 
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import Array, Rows
 
 # Every pair of label and side, in the library's coding.
 _OUTCOMES = np.array([[-1, 0], [-1, 1], [1, 0], [1, 1]])
-# Keeps the variance above zero where the features determine the side.
-_LEAST_VARIANCE = 1e-13
 
 
 class _ConditionalDensity:
     def prob(self, gaussian: Any, points: Array) -> Array:
-        """The chance of each point's last two values, label and side, given its other values."""
-        slopes, precision = _regression(gaussian)
-        expected = gaussian.mean[-2:] + (points[:, :-2] - gaussian.mean[:-2]) @ slopes
-        errors = _OUTCOMES - expected[:, np.newaxis]
-        chances = softmax(-0.5 * ((errors @ precision) * errors).sum(axis=2), axis=1)
-        outcome = (points[:, -2] + 1 + points[:, -1]).astype(int)
-        return chances[np.arange(len(points)), outcome]
+        """The chance of the label and side that all the points end in, given their features."""
+        slopes, offsets = _log_density(gaussian)
+        logs = points[:, :-2] @ slopes + offsets
+        # The library calls this thousands of times on 20 points, where SciPy's softmax is slow.
+        densities = np.exp(logs - logs.max(axis=1, keepdims=True))
+        outcome = int(points[0, -2] + 1 + points[0, -1])
+        return densities[:, outcome] / densities.sum(axis=1)
 
 
 @lru_cache(maxsize=1)
-def _regression(gaussian: Any) -> tuple[Array, Array]:
-    """The slopes of label and side on the features, and the precision of what is left."""
-    covariance = gaussian.cov
-    spread = np.sqrt(np.diag(covariance)[:-2, np.newaxis])
+def _log_density(gaussian: Any) -> tuple[Array, Array]:
+    """The part of each outcome's log density that tells it from the others, linear in features.
+
+    The pseudo-inverse takes a point off the data's subspace for its projection onto it.
+    """
+    spread = np.sqrt(np.diag(gaussian.cov))[:, np.newaxis]
     spread[spread == 0] = 1
     # Inverted as correlations, so that what counts as singular does not depend on the units.
-    inverse = pinvh(covariance[:-2, :-2] / spread / spread.T, rtol=1e-10) / spread / spread.T
-    slopes = inverse @ covariance[:-2, -2:]
-    variances, axes = np.linalg.eigh(covariance[-2:, -2:] - covariance[-2:, :-2] @ slopes)
-    return slopes, axes / variances.clip(_LEAST_VARIANCE) @ axes.T
+    precision = pinvh(gaussian.cov / spread / spread.T, rtol=1e-10) / spread / spread.T
+    outcomes = _OUTCOMES - gaussian.mean[-2:]
+    slopes = -precision[:-2, -2:] @ outcomes.T
+    own = (outcomes @ precision[-2:, -2:] * outcomes).sum(axis=1)
+    return slopes, -gaussian.mean[:-2] @ slopes - own / 2
 
 
 class _StatisticalRate(_ConditionalDensity, celisMeta.StatisticalRate):
