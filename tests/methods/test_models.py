@@ -60,3 +60,15 @@ def test_naive_bayes_sample_reaches_the_published_figures(tmp_path, public_data,
 
     runpy.run_path(SAMPLES / "naive_bayes_table.py")["main"](tmp_path / "results.json")
     assert f"| Modified | {mean('ModifiedNaiveBayes', 'accuracy'):.3f} /" in capsys.readouterr().out
+
+
+def test_the_margin_counts_units_and_not_rows(tmp_path):
+    table = planted_table(1000).reset_index(names="person")
+    study = "classifier LogisticRegression mitigation GroupThresholds"
+
+    def margin(dataset):
+        model = planted_model(tmp_path, study, dataset, pd.concat([table] * 4))
+        details = record(run_model(model, tmp_path), "details", title="Margins for sampling error")
+        return details["records"][0]["margin"]
+
+    assert margin("unit person") == pytest.approx(2 * margin("drop person"), rel=0.15)
