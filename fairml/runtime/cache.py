@@ -72,7 +72,7 @@ def _contents(rows: Rows) -> dict[str, Any]:
     cells = pd.util.hash_pandas_object(rows.table).to_numpy()
     # A pickle of text varies with which strings are the same object; its repr does not.
     names = repr((list(rows.table), rows.columns, rows.group_names, rows.attributes, rows.task))
-    arrays = (rows.features, rows.group, rows.side, rows.keys, rows.label, rows.weight)
+    arrays = (rows.features, rows.group, rows.side, rows.keys, rows.label, rows.weight, rows.unit)
     return {"cells": cells, "names": names, "arrays": arrays, "seed": rows.seed}
 
 

@@ -32,5 +32,5 @@ def run_analyses(study: Study, subject: Subject) -> tuple[list[Record], list[str
                 records += [detail_record(t) for t in step.function(subject, **step.arguments)]
         except Exception as error:
             name = spell_call(step.name, step.arguments)
-            failures.append(f"The analysis {name} failed. {describe_failure(error)}")
+            failures.append(f"The analysis {name} failed. {describe_failure(error, [step])}")
     return records, failures

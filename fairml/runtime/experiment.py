@@ -29,7 +29,7 @@ from fairml.runtime.selection import choose
 from fairml.runtime.spreadsheets import listing_files
 from fairml.runtime.study import Experiment
 from fairml.runtime.summaries import summaries
-from fairml.runtime.unfamiliar import unseen_categories, unseen_groups
+from fairml.runtime.unfamiliar import unseen_categories, unseen_gaps, unseen_groups
 from fairml.runtime.variants import Variant, expand
 
 # Any split leaves a few rare categories out of the training rows.
@@ -39,7 +39,7 @@ RARE = 0.1
 @dataclass(eq=False)
 class ExperimentRun:
     experiment: Experiment
-    backend_metrics: Callable[..., Any]
+    backend_metrics: Callable[..., Any] | None
     algorithms: Mapping[str, str]
     cache: FitCache | None
     options: Options
@@ -151,7 +151,8 @@ class ExperimentRun:
 def _unfamiliar(round_: Round) -> Iterator[str]:
     for split, part in round_.held_out.items():
         place = f"the {split} part" if part.data is round_.train.data else f"`{split}`"
-        for clause in (*unseen_categories(part.rows, RARE), *unseen_groups(part.rows)):
+        gaps = unseen_gaps(part.rows, round_.encoder.imputed)
+        for clause in (*unseen_categories(part.rows, RARE), *gaps, *unseen_groups(part.rows)):
             yield f"In {place}, {clause}."
 
 

@@ -1,7 +1,10 @@
 """Fitting variants: the pure, picklable task that runs here, in a worker or on a cluster."""
 
+import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from inspect import isfunction
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -30,6 +33,14 @@ class Inputs:
     to_predict: Mapping[str, Rows]
     # Whether a metric reads the repaired training features.
     keep_repaired_features: bool = False
+
+    def read_only(self) -> "Inputs":
+        return replace(
+            self,
+            train=self.train.read_only(),
+            validation=None if self.validation is None else self.validation.read_only(),
+            to_predict={split: rows.read_only() for split, rows in self.to_predict.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +73,7 @@ class Fit:
 def fit_variants(variants: Sequence[Variant], inputs: Inputs, goal: Goal) -> list[Fit]:
     """Fit variants that share their first steps. One that fails does not stop the others."""
     earlier: dict[Any, Fitted] = {}
+    inputs = inputs.read_only()
     with one_thread():
         return [_fit_variant(variant, inputs, goal, earlier) for variant in variants]
 
@@ -89,11 +101,17 @@ def _fit_variant(variant: Variant, inputs: Inputs, goal: Goal, earlier: dict[Any
             predictor=cloudpickle.dumps(predictor),
         )
     except Exception as error:
-        return Fit(failure=describe_failure(error))
+        return Fit(failure=describe_failure(error, variant.steps))
 
 
-def describe_failure(error: Exception) -> str:
-    return str(error) if isinstance(error, FairMLError) else f"{type(error).__name__}: {error}"
+def describe_failure(error: Exception, steps: Sequence[Step]) -> str:
+    """An unforeseen error gets the innermost line of the script that defines these steps."""
+    if isinstance(error, FairMLError):
+        return str(error)
+    scripts = {step.function.__code__.co_filename for step in steps if isfunction(step.function)}
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in scripts]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def _checked(prediction: Prediction, rows: Rows) -> Prediction:

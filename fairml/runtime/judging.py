@@ -43,7 +43,7 @@ class Judge:
     round: Round
     # None for a variant that the backend does not support.
     fits: Mapping[Variant, Fit | None]
-    backend_metrics: Callable[..., Any]
+    backend_metrics: Callable[..., Any] | None
     algorithms: Mapping[str, str]
     tables: Tables = field(default_factory=empty_tables)
     judged: list[Judged] = field(default_factory=list)

@@ -124,6 +124,8 @@ class Learner:
                 predictor = self._fit_estimator(train)
             else:
                 predictor = step.function(rest, train, validation, **step.arguments)
+        if not hasattr(predictor, "predict"):
+            raise FairMLError(f"{step.name} returned no predictor, such as `learner.fit` gives.")
         if caught and any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
             culprit = self.steps[-1] if step.stage == "in" else step
             sentence = f"{culprit.name} stopped before it converged; allow it more iterations."

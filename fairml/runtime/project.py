@@ -24,7 +24,7 @@ from fairml.runtime.workers import workers
 class Project:
     backend: str
     studies: Sequence[Audit | Experiment]
-    backend_metrics: Callable[..., Any]
+    backend_metrics: Callable[..., Any] | None
     # What each method runs on this backend, for `fairml compare` to explain differences with.
     algorithms: Mapping[str, str] = field(default_factory=dict)
     # The model that the code was generated from.

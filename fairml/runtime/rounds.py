@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairml.catalog import METRICS
 from fairml.runtime.data import Data, Encoder, split
 from fairml.runtime.fitting import Inputs
 from fairml.runtime.further import split_name, unseen
 from fairml.runtime.measure import needs_features
+from fairml.runtime.measure.agenda import entry_of
 from fairml.runtime.rows import Array, Rows
 from fairml.runtime.study import Experiment
 
@@ -46,7 +46,7 @@ def rounds(experiment: Experiment, data: Data, further: Sequence[Data]) -> Itera
         for parts in split(data, seed, experiment.protect, experiment.ignore_below)
     )
     reads_features = needs_features(experiment) or any(
-        METRICS[metric.name].needs_repair for metric in experiment.metrics
+        entry_of(metric).needs_repair for metric in experiment.metrics
     )
     for index, (seed, parts) in enumerate(splits):
         encoder = Encoder.fit(data, parts["train"], experiment.protect[0], experiment.scale, seed)

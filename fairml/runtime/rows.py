@@ -48,6 +48,8 @@ class Rows:
     weight: Array | None = None
     # The protected columns behind `group`.
     attributes: tuple[str, ...] = ()
+    # A code for each row's person or customer, where the dataset has a `unit`.
+    unit: Array | None = None
 
     def __len__(self) -> int:
         return len(self.features)
@@ -71,7 +73,19 @@ class Rows:
             keys=self.keys[positions],
             label=None if self.label is None else self.label[positions],
             weight=None if self.weight is None else self.weight[positions],
+            unit=None if self.unit is None else self.unit[positions],
         )
+
+    def read_only(self) -> Self:
+        """The same rows, in a form through which a step cannot change what others are handed."""
+        views: dict[str, Any] = {
+            name: value.view()
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
+        }
+        for view in views.values():
+            view.flags.writeable = False
+        return replace(self, table=self.table.copy(deep=False), **views)
 
     def with_weights(self, weight: Array | None) -> Self:
         return replace(self, weight=weight)

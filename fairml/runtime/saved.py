@@ -20,7 +20,12 @@ from fairml.runtime.data import Encoder
 from fairml.runtime.predictors import Predictor
 from fairml.runtime.quiet import quiet_imports
 from fairml.runtime.threads import one_thread
-from fairml.runtime.unfamiliar import UnfamiliarValuesWarning, unseen_categories, unseen_groups
+from fairml.runtime.unfamiliar import (
+    UnfamiliarValuesWarning,
+    unseen_categories,
+    unseen_gaps,
+    unseen_groups,
+)
 from fairml.runtime.versions import LIBRARIES, installed_versions
 
 FORMAT = 1
@@ -70,7 +75,8 @@ class SavedModel:
             )
         encoded = self.encoder.read(source, self._seen if self.manifest["randomised"] else None)
         groups = unseen_groups(encoded) if self.manifest["needs_group"] else ()
-        for clause in (*unseen_categories(encoded), *groups):
+        gaps = unseen_gaps(encoded, self.encoder.imputed)
+        for clause in (*unseen_categories(encoded), *gaps, *groups):
             warnings.warn(f"In the new rows, {clause}.", UnfamiliarValuesWarning, stacklevel=2)
         with warnings.catch_warnings(action="ignore"), one_thread():
             prediction = self.predictor.predict(encoded)

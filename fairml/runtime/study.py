@@ -141,6 +141,12 @@ class Experiment(Study):
     test_on: Sequence["Dataset"] = ()
     forbid_protected_at_decision: bool = False
 
+    def __post_init__(self) -> None:
+        # In an edited script, a chain of one step is often written without its brackets.
+        given: Sequence[Sequence[Step] | Step] = self.mitigations
+        chains = [[chain] if isinstance(chain, Step) else chain for chain in given]
+        object.__setattr__(self, "mitigations", chains)
+
     @property
     def steps(self) -> list[Step]:
         chained = [step for chain in self.mitigations for step in chain]

@@ -1,7 +1,7 @@
 """Values that a fitted variant has never seen, which often mean another spelling."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fairml.sources.names import quoted
 
 
 class UnfamiliarValuesWarning(UserWarning):
-    """New rows hold categories or groups that the saved variant was not fitted on."""
+    """New rows hold categories, groups or gaps that the saved variant was not fitted on."""
 
 
 def unseen_categories(rows: Rows, above: float = 0) -> Iterator[str]:
@@ -27,6 +27,16 @@ def unseen_categories(rows: Rows, above: float = 0) -> Iterator[str]:
             yield (
                 f"{quoted(name)} has a category that was not learnt in {count:,} of "
                 f"{len(rows):,} rows; it counts as none of the learnt ones"
+            )
+
+
+def unseen_gaps(rows: Rows, lacked_before: Collection[str]) -> Iterator[str]:
+    """A clause for each feature that is missing here, and never was in the dataset."""
+    for name in dict.fromkeys(feature.source for feature in rows.columns):
+        if name not in lacked_before and (count := rows.table[name].isna().sum()):
+            yield (
+                f"{quoted(name)} is missing in {count:,} of {len(rows):,} rows, and never was in "
+                "the data that was learnt from; a typical value stands in"
             )
 
 

@@ -66,9 +66,11 @@ def test_predict_warns_of_categories_and_groups_that_were_not_learnt(tmp_path):
     with pytest.warns(UnfamiliarValuesWarning, match='"sex" has a group .* in 3 of 20 rows'):
         load(tmp_path / "out").predict(new)
     new.loc[0, "region"], new.loc[1, "region"] = "west", "NORTH"
+    new.loc[:4, "merit"] = None
     new.to_csv(tmp_path / "new.csv", index=False)
     told = fairml("predict", tmp_path / "out", tmp_path / "new.csv").stderr
     assert '"region" has a category that was not learnt in 1 of 20 rows' in told
+    assert '"merit" is missing in 5 of 20 rows' in told
 
 
 def test_consistency_after_a_repair_is_among_the_repaired_neighbours(tmp_path):
