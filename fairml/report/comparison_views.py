@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.console import Console
 
-from fairml.report import background, page, terminal, variant_tables, words
+from fairml.report import advice, background, page, terminal, variant_tables, words
 from fairml.report import comparison as outcomes
 from fairml.report.blocks import (
     Block,
@@ -156,9 +156,8 @@ def _finding(comparison: Comparison, study: Study) -> Finding:
         where = f"runs on {backend}" if backend else "gives the same values on each"
         sentences.append(f"The variant selected across the backends {where}.")
     points = dict(found.points)
-    cautions = points.pop("Cautions", None)
-    points["Backends"] = sentences
-    return replace(found, points=points | ({"Cautions": cautions} if cautions else {}))
+    closing = {name: points.pop(name) for name in ("Cautions", advice.TOPIC) if name in points}
+    return replace(found, points=points | {"Backends": sentences} | closing)
 
 
 def _tag(outcome: str) -> Tag:

@@ -1,7 +1,7 @@
 """The finding with which a study's report opens, in plain sentences."""
 
+from fairml.report import advice, requirement_sentences, words
 from fairml.report import gap_sentences as gaps
-from fairml.report import requirement_sentences, words
 from fairml.report.blocks import Finding, Tag
 from fairml.report.headline import headline, status
 from fairml.report.records import Variant, describe
@@ -26,7 +26,7 @@ def finding(study: Study) -> Finding:
         if study.record.get("same_test_rows"):
             splits = "all judged on the same rows, so ± leaves out the error of sampling them."
         points = {"Rounds": [means + splits]} | points
-    points["Cautions"] = cautions(study)
+    points |= {"Cautions": cautions(study), advice.TOPIC: advice.advice(study)}
     return Finding(status(study), headline(study), {k: v for k, v in points.items() if v})
 
 
@@ -128,6 +128,8 @@ def _selection(study: Study) -> list[str]:
             f"qualifying variant that {best} on its own validation rows."
         ]
     rivals = sum(one.times("qualifies") for one in study.ran)
+    if rivals == len(study.ran) > 1:
+        return [f"{variant.label}. Of {rivals} variants, it {best} on the validation rows."]
     among = f"Of {len(study.ran)} variants, {rivals} qualify on the validation rows"
     if rivals == 1:
         return [f"{variant.label}. It is the only variant that qualifies on the validation rows."]
@@ -142,9 +144,8 @@ def _why_not(study: Study, variant: Variant) -> list[str]:
         return []
     if all(check["met"] for check in checks):
         return ["It meets them on the validation rows, but is ruled out: see the cautions."]
-    where = f"On {study.rows('validation', variant)}"
     told = " ".join(requirement_sentences.outcome(study, checks))
-    return [f"{where}, which decide whether it qualifies: {told}"]
+    return [f"Whether it qualifies is decided on {study.rows('validation', variant)}. {told}"]
 
 
 def _drift(study: Study, variant: Variant) -> list[str]:

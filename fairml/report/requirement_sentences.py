@@ -84,34 +84,38 @@ def _success(requirement: Record, checks: list[Record]) -> str:
     )
 
 
-def _behind(requirement: Record, check: Record) -> list[str]:
+def _behind(requirement: Record, failed: list[Record]) -> list[str]:
     """A gap over all groups names nobody, so this names those at its low end."""
-    column = _ALL_GROUP_RATES.get(check["metric"])
-    if column is None or check["value"] is None:
+    column, low = _ALL_GROUP_RATES.get(requirement["metric"]), requirement["low"]
+    if column is None:
         return []
-    ordered = sorted(
-        (g for g in check["groups"] if g.get(column) is not None), key=lambda g: g[column]
-    )
-    if column == "impact_ratio" and (low := requirement["low"]):
+    short, sentences = [], []
+    for check in failed:
+        known = [group for group in check["groups"] if group.get(column) is not None]
+        ordered = sorted(known, key=lambda group: group[column])
+        if check["value"] is None or not ordered:
+            continue
         under = [
             f"{words.quoted(group['group'])} ({words.number(group[column], [low])})"
             for group in ordered
-            if not Estimate(group[column]).lies_in((low, None))
+            if column == "impact_ratio" and not Estimate(group[column]).lies_in((low, None))
         ]
         if under:
-            return [f"The impact ratio is under {words.exact(low)} for {words.listing(under)}."]
-    if not ordered:
-        return []
-    lowest, highest = (words.quoted(ordered[end]["group"]) for end in (0, -1))
-    rate = f"{words.metric(column)} by {check['attribute']}"
-    return [f"The {rate} is lowest for {lowest} and highest for {highest}."]
+            short.append(f"for {words.listing(under)}")
+        else:
+            lowest, highest = (words.quoted(ordered[end]["group"]) for end in (0, -1))
+            rate = f"{words.metric(column)} by {check['attribute']}"
+            sentences.append(f"The {rate} is lowest for {lowest} and highest for {highest}.")
+    if short:
+        sentences.insert(0, f"The impact ratio is under {words.exact(low)} {'; '.join(short)}.")
+    return sentences
 
 
 def _failure(requirement: Record, checks: list[Record], failed: list[Record]) -> list[str]:
 
     values = [f"{_who(check)} it is {amount(estimate_of(requirement, check))}" for check in failed]
     sentences = [f"Not met: {wording(requirement)}.", words.capital(words.listing(values)) + "."]
-    sentences += [sentence for check in failed for sentence in _behind(requirement, check)]
+    sentences += _behind(requirement, failed)
     for pool in checks:
         hides = any(check["attribute"] == pool["attribute"] for check in failed)
         if pool["group"] is None and pool["met"] and hides:

@@ -61,6 +61,7 @@ def _pared(
     """One line a row: small print goes, but that of the `annotated` columns gets a column."""
     columns: list[Column] = []
     rows: list[list[Cell]] = [[] for _ in table.rows]
+    reasons: dict[str, None] = {}
     for index, column in enumerate(table.columns):
         if column.title in _OMITTED_COLUMNS:
             continue
@@ -68,10 +69,16 @@ def _pared(
         columns += [column, *[Column(heading)] * extra]
         for cells, row in zip(rows, table.rows, strict=True):
             cell = row.cells[index]
+            if extra and cell.text == words.number(None) and cell.note:
+                # A sentence would stretch the column, and is often the same on every row.
+                reasons[f"Undefined: {words.uncapitalised(cell.note)}"] = None
+                cell = replace(cell, note="")
             tags = [one for one in cell.tags if one.text not in _OMITTED_TAGS]
             cells += [Cell(cell.text, tags=tags or ()), *[Cell(cell.note)] * extra]
     pared = [replace(row, cells=cells) for row, cells in zip(table.rows, rows, strict=True)]
-    return Table(table.title, columns, pared, note).without_empty_columns()
+    return Table(
+        table.title, columns, pared, " ".join([note, *reasons]).strip()
+    ).without_empty_columns()
 
 
 def _compact(table: Table) -> Table:
