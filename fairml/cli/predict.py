@@ -6,13 +6,16 @@ from pathlib import Path
 import click
 
 import fairml
+from fairml.cli.options import default_output
 from fairml.errors import FairMLError
 from fairml.files import write_all
 
+OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".tsv", ".gz", ".zip")
+
 
 @click.command("predict")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "-o",
     "--output",
@@ -28,10 +31,14 @@ def command(
 
     FOLDER is the run's output folder. Loading it runs the code that it holds, so use only
     folders that you trust.
+
+    The column `prediction` holds your own label values. Any `score` is the probability of the
+    favourable label, also where that is 0.
     """
     from fairml.cli.terminal import warn
     from fairml.runtime.spreadsheets import csv_bytes
 
+    _check_call(folder, data, output)
     if output and output.exists() and (not overwrite or output.samefile(data)):
         advice = "Choose another name" + ("." if overwrite else ", or pass --overwrite.")
         raise FairMLError(f"{output} exists already. {advice}")
@@ -49,3 +56,16 @@ def command(
         click.echo(f"Wrote {len(table):,} predictions of {variant} to {output}", err=True)
     else:
         click.echo(content.decode("utf-8-sig"), nl=False)
+
+
+def _check_call(folder: Path, data: Path, output: Path | None) -> None:
+    if not folder.is_dir():
+        example = default_output(folder) if folder.suffix == ".fairml" else "NAME_results"
+        raise FairMLError(
+            f"{folder} is a file. First comes the folder that `fairml run` wrote, and then the "
+            f"new rows, as in: fairml predict {example} new.csv"
+        )
+    if data.is_dir():
+        raise FairMLError(f"{data} is a folder. Name the file that holds the new rows.")
+    if output and output.suffix.lower() in OTHER_FORMATS:
+        raise FairMLError(f"The decisions are written as CSV, so name a .csv file, not {output}.")

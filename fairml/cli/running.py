@@ -19,6 +19,8 @@ from fairml.results import Results
 if TYPE_CHECKING:
     from fairml.runtime import Options, Run
 
+DATA_SUFFIXES = (".csv", ".tsv", ".data", ".parquet", ".xlsx", ".gz")
+
 
 @dataclass(frozen=True)
 class Script:
@@ -41,6 +43,11 @@ class Script:
 
 
 def checked_plan(model: Path) -> Plan:
+    if model.suffix.lower() in DATA_SUFFIXES:
+        raise FairMLError(
+            f"{model} is data, and this command takes a model. "
+            f"Write one with: {shlex.join(['fairml', 'init', str(model)])}"
+        )
     plan = plan_file(model)
     generate.require_a_study(plan)
     if plan.warnings:

@@ -1,5 +1,6 @@
 """What a run shows while it works and when it is done."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,8 +55,14 @@ def finish_run(results: Results, folder: Path) -> NoReturn:
 
 
 def finish(runs: Iterable[Results], passed: bool | None, folder: Path) -> NoReturn:
-    """Name the report, and end with the status that the runs earned."""
+    """Name the report and the next step, and end with the status that the runs earned."""
+    from fairml.runtime.saved import FOLDER, MANIFEST
+
     click.echo(f"\nReport: {folder / 'report.html'}")
+    saved = sorted(path.parent.name for path in folder.glob(f"{FOLDER}/*/{MANIFEST}"))
+    if saved and passed is not False:
+        which = f" --study {'|'.join(saved)}" * (len(saved) > 1)
+        click.echo(f"To decide on new rows: fairml predict {shlex.quote(str(folder))} DATA{which}")
     failed = any(
         any(variant["status"] == "failed" for variant in results["variants"])
         or any(study.get("failures") for study in results["studies"])

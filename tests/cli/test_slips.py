@@ -1,0 +1,50 @@
+"""The slips of a first day, and the pointers to the next step."""
+
+import shlex
+
+import pytest
+from support import fairml, planted_model
+
+PLAIN = "classifier LogisticRegression"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(clauses, command="run"):
+        (tmp_path / "m.fairml").write_text(planted_model(tmp_path, f"{PLAIN} {clauses}"))
+        return fairml(command, "m.fairml", "-o", "my results")
+
+    return run
+
+
+@pytest.mark.parametrize("command", ["run", "compare"])
+def test_the_command_that_a_run_suggests_works(run, command):
+    suggested = run("select max accuracy", command).output.splitlines()[-1].partition(": ")[2]
+    _, *arguments = shlex.split(suggested.replace("DATA", "people.csv"))
+    assert fairml(*arguments).stdout.startswith("prediction,score\n")
+
+
+@pytest.mark.parametrize("clauses", ["", "require accuracy >= 0.99"])
+def test_nothing_is_suggested_without_a_variant_to_apply(run, clauses):
+    assert "fairml predict" not in run(clauses).output
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("run people.csv", "fairml init people.csv"),
+        ("compare people.csv", "fairml init people.csv"),
+        ("predict m.fairml people.csv", "fairml predict m_results new.csv"),
+        ("predict people.csv .", "First comes the folder"),
+        ("predict . .", "Name the file"),
+        ("predict . people.csv -o decisions.xlsx", "name a .csv file"),
+    ],
+)
+def test_a_slip_is_told_its_cure(tmp_path, monkeypatch, call, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.fairml").write_text(planted_model(tmp_path, PLAIN))
+    result = fairml(*call.split())
+    assert (result.exit_code, said in result.stderr) == (2, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.fairml", "people.csv"]
