@@ -23,12 +23,13 @@ def script(program: Program) -> str:
 def notebook(program: Program) -> str:
     """Format 4.5, written directly: importing nbformat takes longer than all of generating."""
 
-    def narration(topic: str, subject: Any = None) -> tuple[str, str]:
-        return "markdown", program.render("narration.md.j2", topic=topic, subject=subject, md=_md)
+    def narration(topic: str, subject: Any = None, title: str = "") -> tuple[str, str]:
+        about = {"topic": topic, "subject": subject, "title": title}
+        return "markdown", program.render("narration.md.j2", md=_md, **about)
 
     cells = [narration("opening"), ("code", f"{program.imports}\n\nHERE = Path.cwd()")]
     for section in program.sections:
-        cells += [narration(section.topic, section.subject), ("code", section.code)]
+        cells += [narration(section.topic, section.subject, section.title), ("code", section.code)]
     folder = json.dumps(f"{file_stem(program)}_results")
     cells += [
         narration("run"),

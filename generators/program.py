@@ -61,6 +61,8 @@ class _Writer:
     def __init__(self, plan: Plan, backend: Backend, folder: Path) -> None:
         self.plan, self.backend, self.folder = plan, backend, folder
         self.taken: set[str] = set()
+        labels = [study.dataset.label for study in plan.studies]
+        self.tasks = {label.task if label else "binary" for label in labels}
         self.steps = {
             step.name: step
             for study in plan.studies
@@ -78,7 +80,7 @@ class _Writer:
             code = dataset_code(dataset, variable, suffix, relative_to=self.folder)
             yield Section("dataset", dataset, f"Dataset {dataset.name}", code)
         for topic, title in (
-            ("estimator", "Classifiers"),
+            ("estimator", "Regressors" if self.tasks == {"regression"} else "Classifiers"),
             ("mitigation", "Mitigations"),
             ("analysis", "Analyses"),
         ):
@@ -86,8 +88,11 @@ class _Writer:
             if steps:
                 entries = [entry for step in steps if (entry := method_entry(step.name))]
                 yield Section(topic, entries, title, "\n\n".join(map(self._function, steps)))
-        names = dict.fromkeys(m.name for study in self.plan.studies for m in study.metrics)
-        yield Section("metrics", None, "Metrics", self._render("metrics.py.j2", metrics=[*names]))
+        # A tally is of binary decisions, so other tasks never ask the backend for a metric.
+        if "binary" in self.tasks:
+            names = dict.fromkeys(m.name for study in self.plan.studies for m in study.metrics)
+            code = self._render("metrics.py.j2", metrics=[*names])
+            yield Section("metrics", None, "Metrics", code)
         for study, variable in zip(self.plan.studies, self.studies, strict=True):
             yield self._study(study, variable)
         yield Section("project", None, "Everything that a run needs", self._project())
@@ -109,6 +114,7 @@ class _Writer:
             "project.py.j2",
             backend=self.backend,
             studies=self.studies,
+            has_metrics="binary" in self.tasks,
             algorithms={name: method.algorithm for name, method in methods.items() if method},
             model=self.plan.path.name,
             sha256=hashlib.sha256(self.plan.text.encode()).hexdigest(),

@@ -7,8 +7,13 @@ from collections.abc import Sequence
 from ruff import find_ruff_bin
 
 SEPARATOR = "# %%"
+WIDTH = 100
+# A list of more plain values than this is packed into full lines.
+LONG_LIST = 12
 SETTINGS = (
-    "line-length = 100",
+    f"line-length = {WIDTH}",
+    # Or imports that were wrapped before the unused ones went would stay wrapped.
+    "lint.isort.split-on-trailing-comma = false",
     "lint.isort.known-first-party = ['fairml']",
     "lint.isort.known-third-party = ['aif360', 'fairlearn']",
 )
@@ -26,7 +31,7 @@ def tidy(fragments: Sequence[str], first_import: str) -> tuple[str, list[str]]:
     head += [line for line in dict.fromkeys(imports) if line not in leading]
     module = f"\n\n\n{SEPARATOR}\n".join(["\n".join(head), *bodies])
     module = _ruff(module, "check", "--fix-only", "--select", "I001,F401,F811")
-    first, *rest = _ruff(module, "format").split(f"\n{SEPARATOR}\n")
+    first, *rest = _packed(_ruff(module, "format")).split(f"\n{SEPARATOR}\n")
     return first.strip(), [body.strip() for body in rest]
 
 
@@ -38,6 +43,37 @@ def _split_imports(fragment: str) -> tuple[list[str], str]:
             imports.append(ast.unparse(statement))
             del lines[statement.lineno - 1 : statement.end_lineno]
     return imports, "\n".join(lines).strip()
+
+
+def _packed(module: str) -> str:
+    """The formatter gives each item of a long list a line, so 128 columns would fill two pages."""
+    lines = module.split("\n")
+    for statement in reversed(ast.parse(module).body):
+        spans = [(node.lineno, node.end_lineno or 0) for node in _long_lists(statement)]
+        if spans:
+            lines[(statement.end_lineno or 0) - 1] += "  # fmt: skip"
+        for opening, closing in sorted(spans, reverse=True):
+            lines[opening : closing - 1] = _filled(lines[opening : closing - 1])
+    return "\n".join(lines)
+
+
+def _long_lists(statement: ast.stmt) -> list[ast.List]:
+    """The long lists of plain values in a declaration that stand one item to a line."""
+    return [
+        node
+        for node in (ast.walk(statement) if isinstance(statement, ast.Assign) else ())
+        if isinstance(node, ast.List)
+        and all(isinstance(item, ast.Constant | ast.UnaryOp) for item in node.elts)
+        and LONG_LIST < len(node.elts) == (node.end_lineno or 0) - node.lineno - 1
+    ]
+
+
+def _filled(items: list[str]) -> list[str]:
+    lines = items[:1]
+    for item in items[1:]:
+        longer = f"{lines[-1]} {item.lstrip()}"
+        lines[-1:] = [longer] if len(longer) <= WIDTH else [lines[-1], item]
+    return lines
 
 
 def _ruff(source: str, *arguments: str) -> str:
