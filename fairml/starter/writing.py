@@ -102,8 +102,10 @@ def _experiment(answers: Answers) -> Iterator[str]:
     yield from _requirement(answers, answers.protected[:1])
     if answers.task == "multiclass":
         yield "select closest accuracy, rms_tpr_gap"
+    elif answers.task == "regression" and answers.protected[0].privileged:
+        yield "select closest mean_squared_error, mean_prediction_difference"
     elif answers.task == "regression":
-        yield from _comment("Until then, this choice takes no account of fairness.")
+        yield from _comment("Name a privileged side, or this choice takes no account of fairness.")
         yield "select min mean_squared_error"
 
 

@@ -72,6 +72,12 @@ def test_the_model_runs(tmp_path, label, favorable, stages):
     assert not {"applicant_id", "ticket"} & set(results["studies"][0]["features"] or ())
 
 
+def test_a_regression_is_selected_with_an_eye_on_the_gap():
+    answers = ("--label", "income", "--favorable", "continuous", "--protected", "sex=male")
+    text = written(init("loans.csv", *answers))
+    assert "select closest mean_squared_error, mean_prediction_difference" in text
+
+
 def test_an_audit_of_decisions_needs_no_label(tmp_path, table):
     text = written(init("loans.csv", "--prediction", "decision=approved", "--protected", "sex"))
     women = record(run_model(text, tmp_path), "groups", group="female")
