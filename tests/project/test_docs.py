@@ -6,10 +6,11 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import click
 import pytest
-from support import ROOT, SAMPLES, fairml, planted_rows
+from support import ROOT, SAMPLES, fairml, planted_rows, record
 from textx.cli import textx
 
 from fairml import runtime as fm
@@ -106,10 +107,35 @@ def test_the_tutorial_works_word_for_word(tmp_path, monkeypatch):
     assert (tmp_path / "approvals_fairlearn_results" / "report.html").exists()
 
 
-def test_the_step_in_the_runtime_page_works():
+def runtime_page():
     namespace = {}
-    exec(blocks(ROOT / "docs" / "runtime.md", "python")[0], namespace)
+    exec("\n".join(blocks(ROOT / "docs" / "runtime.md", "python")), namespace)
+    return namespace
+
+
+def test_the_metric_in_the_runtime_page_is_reported(tmp_path):
+    (tmp_path / "d.csv").write_text("sex,repaid,granted\nf,1,0\nf,0,1\nm,1,1\nm,0,0\n")
+    data = fm.Dataset(
+        name="d",
+        sources=[fm.Source(tmp_path / "d.csv")],
+        label=fm.Label("repaid", favorable=fm.OneOf(1)),
+        protected=[fm.Protected("sex")],
+    )
+    audit = fm.Audit(
+        name="a",
+        dataset=data,
+        protect=[("sex",)],
+        metrics=[fm.Metric("accuracy")],
+        predictions=[fm.Decisions("granted", favorable=fm.OneOf(1))],
+    )
+    metrics = runtime_page()["backend_metrics"]
+    run = fm.run(fm.Project(backend="fairlearn", studies=[audit], backend_metrics=metrics))
+    assert record(run.results, "measures", metric="cost_per_case")["value"] == (1 + 5) / 4
+
+
+def test_the_step_in_the_runtime_page_works():
+    namespace = runtime_page()
     train, validation, _ = planted_rows(600)
-    last = fm.Step("Rows", lambda learner, rows, held_out: rows, "own")
-    kept = fm.Learner([*namespace["EQUAL_SIDES"], last]).fit(train, validation)
+    echo = SimpleNamespace(fit=lambda rows, held_out: rows)
+    kept = namespace["EQUAL_SIDES"][0].function(echo, train, validation)
     assert (kept.side == fm.PRIVILEGED).sum() == (train.side == fm.UNPRIVILEGED).sum()
