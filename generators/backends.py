@@ -107,5 +107,9 @@ def snake_case(name: str) -> str:
 def _definition(entry: Entry) -> str:
     inputs = ["subject"] if entry.name in ANALYSES else ["learner", "train", "validation"]
     required = [parameter.name for parameter in entry.parameters if parameter.required]
-    optional = [f"{p.name}={p.default!r}" for p in entry.parameters if not p.required]
+    defaults = {p.name: p.default for p in entry.parameters if not p.required}
+    optional = [
+        f"{name}={tuple(default) if isinstance(default, list) else default!r}"
+        for name, default in defaults.items()
+    ]
     return f"def {snake_case(entry.name)}({', '.join(inputs + required + optional)}):"

@@ -65,7 +65,8 @@ class ExperimentRun:
                     parts = {"train": round_.train, **round_.held_out}
                     record["parts"] = {name: len(part.rows) for name, part in parts.items()}
                     record["imputed"] = dict(round_.encoder.imputed)
-                    record["warnings"] += _unfamiliar(round_)
+                    # Splitting adds warnings of its own.
+                    record["warnings"] = [*data.warnings, *_unfamiliar(round_)]
         for other in further:
             record["warnings"] += cautions(other, record["parts"][split_name(other)])
         record["same_test_rows"] = len(verdicts) > 1 and len(test_sets) == 1

@@ -163,6 +163,15 @@ def test_an_audit_keeps_classes_apart_that_some_files_lack(tmp_path):
     assert measured["value"] == pytest.approx((shares.max() - shares.min()).max())
 
 
+def test_a_split_in_time_that_units_undo_is_told(tmp_path):
+    table = planted_table().assign(day=np.arange(1500), person=np.arange(1500) % 500)
+    dataset = "features merit unit person split train 70%, test 30% by day"
+    (study,) = run_model(planted_model(tmp_path, LINEAR, dataset, table), tmp_path)["studies"]
+    (warning,) = study["warnings"]
+    # The first 350 people train, and two of each one's three rows come after day 350.
+    assert "700" in warning
+
+
 def test_closest_across_backends_measures_from_the_optimum_of_all_variants():
     def run(*objectives):
         select = {"direction": "closest", "metric": "accuracy", "gap": "equal_opportunity_gap"}
