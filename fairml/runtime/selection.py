@@ -44,7 +44,11 @@ def _distances_to_optimum(metric: str, gap: str, values: Array) -> Array:
         lost = _relative(performance - performance.min(), performance)
     else:
         lost = _relative(performance.max() - performance, performance.max())
-    fairness = 1 - _gaps(gap, values[:, 1])
+    gaps = _gaps(gap, values[:, 1])
+    if "regression" in METRICS[gap].tasks:
+        # These gaps are in the label's units, so only their proportions mean anything.
+        return np.hypot(lost, _relative(gaps - gaps.min(), gaps.max()))
+    fairness = 1 - gaps
     return np.hypot(lost, _relative(fairness.max() - fairness, fairness.max()))
 
 
