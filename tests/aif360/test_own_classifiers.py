@@ -23,6 +23,10 @@ from fairml.errors import FairMLError
 TPR, FPR = "true_positive_rate_parity", "false_positive_rate_parity"
 
 
+@pytest.mark.skipif(
+    "penalty" not in LogisticRegression().get_params(),
+    reason="AIF360's own PrejudiceRemover passes an argument that this scikit-learn lacks",
+)
 def test_prejudice_remover_equals_the_library(as_dataset, monkeypatch, tmp_path):
     train, validation, test = planted_rows(600)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

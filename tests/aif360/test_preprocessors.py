@@ -1,10 +1,12 @@
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pandas as pd
 import pytest
 from aif360.algorithms.preprocessing import LFR, DisparateImpactRemover
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import fmin_l_bfgs_b
 from sklearn.linear_model import LogisticRegression
 from support import fit_chain, fit_method, flags_of, planted_rows
 
@@ -14,6 +16,10 @@ from fairml.errors import FairMLError
 from fairml.generators.aif360.adapters.distortion import Distortion
 
 
+@pytest.mark.skipif(
+    "disp" not in signature(fmin_l_bfgs_b).parameters,
+    reason="AIF360's own LFR passes an argument that this SciPy lacks",
+)
 @pytest.mark.filterwarnings("ignore:.*disp")
 def test_lfr_equals_the_library(parts, as_dataset, sides):
     train, validation, test = parts

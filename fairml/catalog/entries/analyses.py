@@ -44,7 +44,7 @@ ENTRIES = (
         needs_predictor=True,
         parameters=(
             also(
-                listing("rows", [0], "The rows to explain, counted from 0 in the test part."), "int"
+                listing("rows", 0, "The rows to explain, counted from 0 in the test part."), "int"
             ),
             whole("features", 5, "The number of columns in each explanation."),
             number("kernel_width", 3.0, "How different a row may be and still count.", "(0, )"),
