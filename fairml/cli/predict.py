@@ -42,16 +42,13 @@ def command(
     if output and output.exists() and (not overwrite or output.samefile(data)):
         advice = "Choose another name" + ("." if overwrite else ", or pass --overwrite.")
         raise FairMLError(f"{output} exists already. {advice}")
-    model = fairml.load(folder, study)
-    variant = model.manifest["variant"]
-    if model.manifest["passed"] is False:
-        warn([f"{variant} did not meet its requirements on the test rows."])
-    warn(f"{variant}: {flag['message']}" for flag in model.manifest["flags"])
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        model = fairml.load(folder, study)
         table = model.predict(data)
     warn(str(warning.message) for warning in caught)
     content = csv_bytes(table)
     if output:
+        variant = model.manifest["variant"]
         write_all({output: content})
         click.echo(f"Wrote {len(table):,} predictions of {variant} to {output}", err=True)
     else:

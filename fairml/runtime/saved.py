@@ -6,6 +6,7 @@ import os
 import pickle
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,10 @@ from fairml.runtime.versions import LIBRARIES, installed_versions
 FORMAT = 1
 FOLDER, MANIFEST, PICKLE = "models", "manifest.json", "predictor.pkl"
 RECORDED = ("study", "variant", "cutoff", "needs_group", "randomised", "passed", "flags")
+
+
+class DoubtfulVariantWarning(UserWarning):
+    """The saved variant missed its requirements on the test rows, or was flagged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +121,16 @@ def load(folder: str | os.PathLike[str], study: str | None = None) -> SavedModel
             encoder, predictor = pickle.loads(pickled)
     except ImportError as error:
         raise FairMLError(f"{place} needs a module that is not installed: {error}.") from error
+    for sentence in _doubts(manifest):
+        warnings.warn(sentence, DoubtfulVariantWarning, stacklevel=2)
     return SavedModel(manifest, encoder, predictor)
+
+
+def _doubts(manifest: Record) -> Iterator[str]:
+    if manifest["passed"] is False:
+        yield f"{manifest['variant']} did not meet its requirements on the test rows."
+    for flag in manifest["flags"]:
+        yield f"{manifest['variant']}: {flag['message']}"
 
 
 def _place_of(folder: Path, study: str | None) -> Path:

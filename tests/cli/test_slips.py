@@ -1,9 +1,12 @@
 """The slips of a first day, and the pointers to the next step."""
 
+import json
 import shlex
 
 import pytest
 from support import fairml, planted_model
+
+from fairml import load
 
 PLAIN = "classifier LogisticRegression"
 
@@ -48,3 +51,13 @@ def test_a_slip_is_told_its_cure(tmp_path, monkeypatch, call, said):
     result = fairml(*call.split())
     assert (result.exit_code, said in result.stderr) == (2, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.fairml", "people.csv"]
+
+
+def test_a_variant_that_missed_its_requirements_warns_wherever_it_is_loaded(run, tmp_path):
+    run("require accuracy >= 0.5")
+    assert fairml("predict", "my results", "people.csv").stderr == ""
+    manifest = tmp_path / "my results" / "models" / "hiring" / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"passed": False}))
+    assert "did not meet" in fairml("predict", "my results", "people.csv").stderr
+    with pytest.warns(UserWarning, match="did not meet its requirements"):
+        load("my results")
