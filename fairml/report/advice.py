@@ -1,5 +1,6 @@
 """What to try when an experiment ends without a variant that meets its requirements."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from fairml.report import words
@@ -27,12 +28,11 @@ def advice(study: Study) -> list[str]:
         return []
     if all(check["value"] is None for check in failed):
         return [_too_few_rows("test")]
-    margin = "`with confidence` after the requirement asks for one"
+    margin = ["`with confidence` after the requirement selects only variants with a margin."]
     if any(one.get("with_confidence") for one in study.record["requirements"]):
-        margin = "a method that aims well inside the range leaves one"
+        margin = ["Try a method that aims further inside the range."]
     return [
-        *_small_groups(failed),
-        f"It qualified on the validation rows, but without a margin for sampling error: {margin}. "
+        *(_small_groups(failed) or _uncertain_groups(study, failed) or margin),
         "Do not pick another variant by its test values, which would then flatter it.",
     ]
 
@@ -58,7 +58,7 @@ def _none_qualifies(study: Study, repeat: int) -> list[str]:
     return [
         *_forbidden(misses),
         *_too_wide(study, misses),
-        *_small_groups(nearest),
+        *(_small_groups(nearest) or _uncertain_groups(study, nearest)),
         _other_methods(study, misses),
     ]
 
@@ -121,6 +121,29 @@ def _small_groups(failed: Sequence[Record]) -> list[str]:
         cure = "Merge rare groups with `derive`, or use `ignore groups below 30 rows`."
     among = words.split(failed[0]["split"])
     return [f"Among {among}, {words.listing(sizes, 4)}, too few to judge a rate by. {cure}"]
+
+
+def _uncertain_groups(study: Study, failed: Sequence[Record]) -> list[str]:
+    """The groups whose interval could not fit into the required range, whatever the method."""
+    widths = {
+        one["text"]: one["high"] - one["low"]
+        for one in study.record["requirements"]
+        if None not in (one["low"], one["high"])
+    }
+    names = [
+        words.quoted(check["group"])
+        for check in failed
+        if check["group"] is not None
+        and check["verdict"] == "inconclusive"
+        and None not in (check["low"], check["high"])
+        and check["high"] - check["low"] > widths.get(check["requirement"], math.inf)
+    ]
+    if not names:
+        return []
+    return [
+        f"For {words.listing([*dict.fromkeys(names)], 4)} the interval is wider than the required "
+        "range, so chance decides the outcome. Get more rows, or merge rare groups with `derive`."
+    ]
 
 
 def _other_methods(study: Study, misses: Misses) -> str:

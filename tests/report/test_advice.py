@@ -80,10 +80,12 @@ def test_trivial_variants_ask_for_another_threshold():
     assert "`threshold max balanced_accuracy`" in advised(built)
 
 
-def test_a_miss_on_test_asks_for_a_margin_and_not_for_another_pick():
+@pytest.mark.parametrize(("high", "margin_helps"), [(0.86, True), (1.2, False)])
+def test_a_miss_on_test_asks_for_a_margin_where_one_could_fit(high, margin_helps):
     built = failing(value=0.81, met=True, selected=True, qualifies=True, passed=False)
-    said = advised(built.check(0.78, 0.7, 0.86, "inconclusive", False))
-    assert "`with confidence`" in said
+    said = advised(built.check(0.78, 0.7, high, "inconclusive", False, "female"))
+    assert ("`with confidence`" in said) is margin_helps
+    assert ("For “female” the interval is wider" in said) is not margin_helps
     assert "Do not pick another variant by its test values" in said
 
 
