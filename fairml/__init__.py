@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairml.runtime.saved import SavedModel
+    from fairml.runtime.saving.saved import SavedModel
 
 __version__ = "0.1.0"
 
@@ -12,6 +12,6 @@ __version__ = "0.1.0"
 def load(folder: str | os.PathLike[str], study: str | None = None) -> "SavedModel":
     """Open the variant that a run saved in `folder`. This runs code: trust the folder first."""
     # Imported here so that checking a model never loads NumPy.
-    from fairml.runtime import saved
+    from fairml.runtime.saving import saved
 
     return saved.load(folder, study)

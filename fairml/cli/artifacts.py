@@ -5,8 +5,8 @@ from typing import Any
 
 from fairml.report import html_report
 from fairml.results import TABLES
+from fairml.runtime.engine.spreadsheets import records_csv
 from fairml.runtime.project import Run
-from fairml.runtime.spreadsheets import records_csv
 
 
 def run_files(run: Run, refit: str) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from fairml.cli.running import Script, refit_command
 from fairml.report import Comparison, compare, comparison_report
 from fairml.results import FORMAT, Record, Results
 from fairml.runtime import Options
-from fairml.runtime.selection import choose
+from fairml.runtime.measure.selection import choose
 
 
 def compare_scripts(

@@ -1,7 +1,5 @@
 """The API that generated code imports."""
 
-from fairml.runtime.audit import Audit
-from fairml.runtime.custom import custom_estimator
 from fairml.runtime.data import (
     Between,
     Compare,
@@ -25,13 +23,15 @@ from fairml.runtime.data import (
     matches,
     truth,
 )
-from fairml.runtime.decisions import AboveMedian, Decisions, Top
-from fairml.runtime.learner import Learner
+from fairml.runtime.engine.audit import Audit
+from fairml.runtime.engine.decisions import AboveMedian, Decisions, Top
+from fairml.runtime.fits.options import Options
 from fairml.runtime.notes import Subject, Table
-from fairml.runtime.options import Options
 from fairml.runtime.predictors import FittedEstimator, Prediction, Predictor
 from fairml.runtime.project import Project, Run, run
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Rows
+from fairml.runtime.steps.custom import custom_estimator
+from fairml.runtime.steps.learner import Learner
 from fairml.runtime.study import (
     Experiment,
     Metric,

@@ -10,14 +10,14 @@ from typing import Any
 
 from fairml.files import safe_name
 from fairml.results import FORMAT, TABLES, Results, Tables, all_passed
-from fairml.runtime.audit import Audit, run_audit
-from fairml.runtime.cache import FitCache
-from fairml.runtime.experiment import ExperimentRun
-from fairml.runtime.options import Options
-from fairml.runtime.saved import SelectedVariant
+from fairml.runtime.engine.audit import Audit, run_audit
+from fairml.runtime.engine.experiment import ExperimentRun
+from fairml.runtime.fits.cache import FitCache
+from fairml.runtime.fits.options import Options
+from fairml.runtime.fits.workers import workers
+from fairml.runtime.process.versions import installed_versions
+from fairml.runtime.saving.saved import SelectedVariant
 from fairml.runtime.study import Experiment
-from fairml.runtime.versions import installed_versions
-from fairml.runtime.workers import workers
 
 
 @dataclass(frozen=True, kw_only=True)

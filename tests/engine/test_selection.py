@@ -1,4 +1,4 @@
-from fairml.runtime.selection import choose
+from fairml.runtime.measure.selection import choose
 
 
 def chosen(direction, metric, objectives, gap=None):

@@ -6,7 +6,7 @@ Adapters of the slower, rarer methods are modules that their templates import by
 from . import quiet  # noqa: F401
 
 # isort: split
-from fairml.runtime.side_effects import contained
+from fairml.runtime.process.side_effects import contained
 
 from .datasets import SIDES, dataset, is_two_by_two, sided_dataset
 from .odds import FlippedDecisions, WithheldScores, scored_outcomes, unweighted_outcomes

@@ -13,8 +13,8 @@ from aif360.algorithms.postprocessing import CalibratedEqOddsPostprocessing, EqO
 from aif360.datasets import BinaryLabelDataset
 
 from fairml.runtime.predictors import Prediction, Predictor
-from fairml.runtime.replicating import by_weight
 from fairml.runtime.rows import PRIVILEGED, UNPRIVILEGED, Array, Rows
+from fairml.runtime.steps.replicating import by_weight
 
 from .datasets import binary_dataset, dataset, predicted, require_both_labels
 

@@ -12,8 +12,8 @@ import numpy as np
 from aif360.algorithms.preprocessing import OptimPreproc
 
 from fairml.errors import FairMLError
+from fairml.runtime.process.side_effects import contained
 from fairml.runtime.rows import NEITHER, Array, Rows
-from fairml.runtime.side_effects import contained
 
 from .datasets import SIDE, binary_dataset
 from .distortion import LABEL, UNCODED, Column, states

@@ -16,9 +16,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from fairml.runtime.learner import Learner
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
+from fairml.runtime.steps.learner import Learner
 
 from .datasets import require_both_labels
 

@@ -12,9 +12,9 @@ from aif360.algorithms.preprocessing import LFR
 from aif360.algorithms.preprocessing.lfr_helpers.helpers import LFR_optim_objective, get_xhat_y_hat
 from scipy.optimize import minimize
 
-from fairml.runtime.learner import Learner
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import PRIVILEGED, UNPRIVILEGED, Array, Rows
+from fairml.runtime.steps.learner import Learner
 
 from .datasets import require_both_sides
 

@@ -13,10 +13,9 @@ import numpy as np
 from scipy.special import expit
 
 from fairml.errors import FairMLError
+from fairml.generators.adapters.groups import with_known_group
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import Array, Rows
-
-from .groups import with_known_group
 
 DEFAULT_WEIGHT = 1.0
 # Without `epochs`, there are as many as give this many steps.

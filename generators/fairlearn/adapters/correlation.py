@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from fairlearn.preprocessing import CorrelationRemover
 
+from fairml.generators.adapters.groups import require_two_groups
 from fairml.runtime.rows import Array, Rows
-
-from .groups import require_two_groups
 
 
 class Indicators:

@@ -11,11 +11,10 @@ import numpy as np
 from fairlearn import preprocessing
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
+from fairml.generators.adapters.groups import with_known_group
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import Feature, Rows
-
-from .groups import with_known_group
+from fairml.runtime.steps.learner import Learner
 
 DEFAULT_ROWS = 2000
 SCIPY_EVALUATIONS = 15_000

@@ -12,12 +12,11 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
+from fairml.generators.adapters.groups import constrained
 from fairml.runtime.predictors import Prediction, Predictor
-from fairml.runtime.replicating import by_weight
 from fairml.runtime.rows import UNKNOWN, Array, Rows
-
-from .groups import constrained
+from fairml.runtime.steps.learner import Learner
+from fairml.runtime.steps.replicating import by_weight
 
 
 class GivenScores(BaseEstimator):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairml.runtime.data import Data, Encoder, split
-from fairml.runtime.fitting import Inputs
-from fairml.runtime.further import split_name, unseen
+from fairml.runtime.engine.further import split_name, unseen
+from fairml.runtime.fits.fitting import Inputs
 from fairml.runtime.measure import needs_features
 from fairml.runtime.measure.agenda import entry_of
 from fairml.runtime.rows import Array, Rows

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
 from fairml.runtime.measure.tally import UNKNOWN_NAME
 from fairml.runtime.notes import Table
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, UNKNOWN, Array, Rows
+from fairml.runtime.steps.learner import Learner
 
 # A method that aims at equal selection rates is flagged when it ends further apart than this.
 LARGEST_REMAINING_GAP = 0.05

@@ -10,15 +10,15 @@ from scipy import special
 
 from fairml.catalog import METRICS
 from fairml.methods import Bound, GroupThresholds
-from fairml.runtime.bridges import groups
-from fairml.runtime.learner import Learner
 from fairml.runtime.measure import is_trivial, of_counts, too_small
 from fairml.runtime.measure.intervals import Z
+from fairml.runtime.measure.selection import merits
 from fairml.runtime.measure.verdicts import Range
 from fairml.runtime.notes import Table
 from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
-from fairml.runtime.selection import merits
+from fairml.runtime.steps.bridges import groups
+from fairml.runtime.steps.learner import Learner
 from fairml.runtime.study import Metric, Requirement, Select
 
 # The gap in selection rates that is allowed where no requirement bounds a gap.

@@ -10,8 +10,8 @@ import cloudpickle
 import joblib
 
 from fairml.errors import FairMLError
-from fairml.runtime.options import Options
-from fairml.runtime.quiet import quiet_imports
+from fairml.runtime.fits.options import Options
+from fairml.runtime.process.quiet import quiet_imports
 
 ResultT = TypeVar("ResultT")
 CONNECT_SECONDS = 10

@@ -7,9 +7,9 @@ everyone to rates that are mostly chance, and all groups pay in accuracy.
 import numpy as np
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
 from fairml.runtime.measure import too_small
 from fairml.runtime.rows import UNKNOWN, Array, Rows
+from fairml.runtime.steps.learner import Learner
 
 # A group is tiny when it is under both.
 TINY_ROWS, TINY_SHARE = 30, 0.02

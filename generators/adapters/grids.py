@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from fairlearn.reductions import Moment
 
-from fairml.runtime.refitting import Refits
 from fairml.runtime.rows import Array
+from fairml.runtime.steps.refitting import Refits
 
 # The largest change of a row's weight, from 1, at the first and at the last reach tried.
 FIRST_SHIFT, LAST_SHIFT = 0.25, 16.0

@@ -11,13 +11,13 @@ import cloudpickle
 import numpy as np
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Fitted, Goal, Learner
+from fairml.runtime.fits.variants import Variant
 from fairml.runtime.notes import Notes
 from fairml.runtime.predictors import Prediction, Predictor
+from fairml.runtime.process.threads import one_thread
 from fairml.runtime.rows import NEITHER, UNKNOWN, Array, Rows
+from fairml.runtime.steps.learner import Fitted, Goal, Learner
 from fairml.runtime.study import Step
-from fairml.runtime.threads import one_thread
-from fairml.runtime.variants import Variant
 
 # Enough rows to notice that a predictor reads the group.
 PROBE_ROWS = 200

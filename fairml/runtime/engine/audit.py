@@ -12,12 +12,12 @@ import numpy as np
 from fairml.errors import FairMLError
 from fairml.results import Record, Tables, add_measured, all_passed, empty_tables, variant_record
 from fairml.runtime.data import Data, Encoder, FileTask, Ledger, file_tasks, load
-from fairml.runtime.decisions import Decisions
-from fairml.runtime.details import run_analyses
-from fairml.runtime.judging import FLAGS
+from fairml.runtime.engine.decisions import Decisions
+from fairml.runtime.engine.details import run_analyses
+from fairml.runtime.engine.judging import FLAGS
+from fairml.runtime.engine.overview import study_record
 from fairml.runtime.measure import BackendMetrics, Summary, needs_features, needs_rows
 from fairml.runtime.notes import Subject
-from fairml.runtime.overview import study_record
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Rows
 from fairml.runtime.study import Study

@@ -12,10 +12,10 @@ import numpy as np
 from fairlearn.reductions import ExponentiatedGradient, GridSearch, Moment
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
 from fairml.runtime.predictors import FittedEstimator, Prediction, Predictor
-from fairml.runtime.refitting import Refits, Refitting
 from fairml.runtime.rows import Array, Rows
+from fairml.runtime.steps.learner import Learner
+from fairml.runtime.steps.refitting import Refits, Refitting
 
 from . import grids, moments
 from .groups import constrained, require_two_groups

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from fairml.errors import FairMLError
+from fairml.runtime.engine.rounds import Part
 from fairml.runtime.measure import at_thresholds
-from fairml.runtime.rounds import Part
+from fairml.runtime.measure.selection import merits
 from fairml.runtime.rows import Array
-from fairml.runtime.selection import merits
 from fairml.runtime.study import Experiment, Sweep, Threshold
 
 DEFAULT = Threshold(value=0.5)

@@ -4,10 +4,10 @@ import json
 import warnings
 
 from fairml.results import Record
-from fairml.runtime.fitting import describe_failure
+from fairml.runtime.fits.fitting import describe_failure
 from fairml.runtime.notes import Subject, Table
+from fairml.runtime.process.threads import one_thread
 from fairml.runtime.study import Study, spell_call
-from fairml.runtime.threads import one_thread
 
 
 def detail_record(table: Table) -> Record:

@@ -11,26 +11,26 @@ from typing import Any
 import joblib
 
 from fairml.results import Tables, all_passed, empty_tables, keys_of
-from fairml.runtime.cache import FitCache
 from fairml.runtime.data import Data, load, proxies
-from fairml.runtime.details import run_analyses
-from fairml.runtime.fitting import Fit
-from fairml.runtime.further import cautions, split_name
-from fairml.runtime.judging import Judge, Judged
-from fairml.runtime.learner import Goal
+from fairml.runtime.engine.details import run_analyses
+from fairml.runtime.engine.further import cautions, split_name
+from fairml.runtime.engine.judging import Judge, Judged
+from fairml.runtime.engine.overview import select_record, study_record
+from fairml.runtime.engine.rounds import Round, rounds
+from fairml.runtime.engine.schedule import fit_all
+from fairml.runtime.engine.spreadsheets import listing_files
+from fairml.runtime.engine.summaries import summaries
+from fairml.runtime.fits.cache import FitCache
+from fairml.runtime.fits.fitting import Fit
+from fairml.runtime.fits.options import Options
+from fairml.runtime.fits.variants import Variant, expand
+from fairml.runtime.measure.selection import choose
 from fairml.runtime.notes import Subject
-from fairml.runtime.options import Options
-from fairml.runtime.overview import select_record, study_record
 from fairml.runtime.predictors import Predictor, Thresholded
-from fairml.runtime.rounds import Round, rounds
-from fairml.runtime.saved import SelectedVariant
-from fairml.runtime.schedule import fit_all
-from fairml.runtime.selection import choose
-from fairml.runtime.spreadsheets import listing_files
+from fairml.runtime.saving.saved import SelectedVariant
+from fairml.runtime.saving.unfamiliar import unseen_categories, unseen_gaps, unseen_groups
+from fairml.runtime.steps.learner import Goal
 from fairml.runtime.study import Experiment
-from fairml.runtime.summaries import summaries
-from fairml.runtime.unfamiliar import unseen_categories, unseen_gaps, unseen_groups
-from fairml.runtime.variants import Variant, expand
 
 # Any split leaves a few rare categories out of the training rows.
 RARE = 0.1

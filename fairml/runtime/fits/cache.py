@@ -10,12 +10,12 @@ import joblib
 import pandas as pd
 
 from fairml.folders import fits_folder
-from fairml.runtime.fitting import Fit, Inputs
-from fairml.runtime.learner import Goal
+from fairml.runtime.fits.fitting import Fit, Inputs
+from fairml.runtime.fits.script_code import ScriptCode, UnkeyableError
+from fairml.runtime.fits.variants import Variant
+from fairml.runtime.process.versions import installed_versions
 from fairml.runtime.rows import Rows
-from fairml.runtime.script_code import ScriptCode, UnkeyableError
-from fairml.runtime.variants import Variant
-from fairml.runtime.versions import installed_versions
+from fairml.runtime.steps.learner import Goal
 
 SIZE_LIMIT = "2G"
 

@@ -19,15 +19,15 @@ from fairml.files import safe_name
 from fairml.results import Record
 from fairml.runtime.data import Encoder
 from fairml.runtime.predictors import Predictor
-from fairml.runtime.quiet import quiet_imports
-from fairml.runtime.threads import one_thread
-from fairml.runtime.unfamiliar import (
+from fairml.runtime.process.quiet import quiet_imports
+from fairml.runtime.process.threads import one_thread
+from fairml.runtime.process.versions import LIBRARIES, installed_versions
+from fairml.runtime.saving.unfamiliar import (
     UnfamiliarValuesWarning,
     unseen_categories,
     unseen_gaps,
     unseen_groups,
 )
-from fairml.runtime.versions import LIBRARIES, installed_versions
 
 FORMAT = 1
 FOLDER, MANIFEST, PICKLE = "models", "manifest.json", "predictor.pkl"

@@ -11,15 +11,15 @@ import pandas as pd
 from fairml.catalog import ESTIMATORS, MITIGATIONS
 from fairml.errors import FairMLError
 from fairml.results import Record, Tables, add_measured, empty_tables, keys_of, variant_record
-from fairml.runtime import thresholds
-from fairml.runtime.details import detail_record
-from fairml.runtime.fitting import Fit
+from fairml.runtime.engine import thresholds
+from fairml.runtime.engine.details import detail_record
+from fairml.runtime.engine.rounds import Round
+from fairml.runtime.fits.fitting import Fit
+from fairml.runtime.fits.variants import Variant
 from fairml.runtime.measure import Measured, measure
 from fairml.runtime.notes import Notes
 from fairml.runtime.predictors import Prediction
-from fairml.runtime.rounds import Round
 from fairml.runtime.study import Experiment, Threshold
-from fairml.runtime.variants import Variant
 
 FLAGS = {
     "trivial": "It gives nearly everyone the same decision, so it only looks even-handed.",

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fairml.catalog import ESTIMATORS
-from fairml.runtime.cache import FitCache, key_of_inputs
-from fairml.runtime.fitting import Fit, fit_variants
-from fairml.runtime.learner import Goal
-from fairml.runtime.options import Options
-from fairml.runtime.rounds import Round
-from fairml.runtime.variants import Variant
-from fairml.runtime.workers import run_tasks
+from fairml.runtime.engine.rounds import Round
+from fairml.runtime.fits.cache import FitCache, key_of_inputs
+from fairml.runtime.fits.fitting import Fit, fit_variants
+from fairml.runtime.fits.options import Options
+from fairml.runtime.fits.variants import Variant
+from fairml.runtime.fits.workers import run_tasks
+from fairml.runtime.steps.learner import Goal
 
 # Starting workers takes about as long as fitting linear models on this many cells in all.
 WORTH_WORKERS = 40_000_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import joblib
 
+from fairml.runtime.process.versions import LIBRARIES
 from fairml.runtime.study import Step
-from fairml.runtime.versions import LIBRARIES
 
 # Modules whose behaviour follows from the versions in the cache key.
 KEYED_MODULES = {*LIBRARIES, "fairml", "collections", "dataclasses", "functools", "itertools"}

@@ -17,9 +17,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from fairml.errors import FairMLError
-from fairml.runtime.learner import Learner
 from fairml.runtime.predictors import FittedEstimator
 from fairml.runtime.rows import Array, Rows
+from fairml.runtime.steps.learner import Learner
 
 # Repeated requests come close together, and a fitted forest is too large to keep hundreds of.
 REMEMBERED_FITS = 16

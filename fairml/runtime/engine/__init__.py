@@ -1,0 +1,1 @@
+"""Running a study: its rounds scheduled, judged, selected from and recorded."""

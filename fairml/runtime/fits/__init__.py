@@ -1,0 +1,1 @@
+"""Variants as pure tasks: expanded, fitted in workers and cached."""

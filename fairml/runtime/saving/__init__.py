@@ -1,0 +1,1 @@
+"""The selected variant, saved and applied to new rows."""

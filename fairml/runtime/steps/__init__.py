@@ -1,0 +1,1 @@
+"""What method templates and the backends' adapters build on."""
