@@ -77,7 +77,9 @@ class Mistake:
     def _give_back_swallowed_keyword(self) -> None:
         """An unfinished clause takes the next one's keyword for a name, and fails just after."""
         if self.brace is not None and self._starts_clause(self.index - 1):
-            earlier = attempt(self.text[: self.tokens[self.index - 1].start] + "}")
+            # The blocks above have parsed, and an editor comes here on most keystrokes.
+            above = max((t.end for t in self.tokens[: self.brace] if t.text == "}"), default=0)
+            earlier = attempt(self.text[above : self.tokens[self.index - 1].start] + "}")
             if isinstance(earlier, Failure):
                 self.index, self.expected = self.index - 1, earlier.expected
             elif self.tokens[self.index - 2].text == "," and "}" in self.expected:
