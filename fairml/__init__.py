@@ -3,10 +3,12 @@
 import os
 from typing import TYPE_CHECKING
 
+from fairml.version import __version__
+
 if TYPE_CHECKING:
     from fairml.runtime.saving.saved import SavedModel
 
-__version__ = "0.1.0"
+__all__ = ["__version__", "load"]
 
 
 def load(folder: str | os.PathLike[str], study: str | None = None) -> "SavedModel":

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fairml import __version__
 from fairml.catalog import ESTIMATORS
 from fairml.plan import Audit, Experiment, Plan, Step
+from fairml.version import __version__
 
 from .backends import Backend, method_entry, snake_case
 from .datasets import dataset_code

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +48,14 @@ def command(models: tuple[Path, ...], output_format: str) -> None:
 def _missing_extras(checked: Checked) -> Iterator[Diagnostic]:
     if checked.errors or checked.model is None:
         return
+    from fairml.generators.support import readiness
+
     calls = [
         call
         for study in checked.model.studies
         for call in study.calls("classifier", "regressor", "prepare", "mitigation", "analyze")
     ]
-    for sentence in import_module("fairml.generators.support").readiness(plan_of(checked)):
+    for sentence in readiness(plan_of(checked)):
         message, _, fix = sentence.partition(". ")
         method = message.split()[0].lower()
         spans = (call.name.span for call in calls if call.name.text.lower() == method)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from fairml import __version__
 from fairml.cli.faults import reporting_faults
+from fairml.version import __version__
 
 COMMANDS = ("init", "check", "run", "compare", "predict", "list", "format", "lsp", "cache")
 

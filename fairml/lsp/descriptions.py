@@ -1,7 +1,6 @@
 """Catalog entries as Markdown, for hovers and beside completions."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from fairml.catalog import METRICS, Entry, Estimator, Metric, Mitigation, Parameter
@@ -20,8 +19,9 @@ STAGES = {
 @cache
 def _methods(name: str) -> dict[str, Any]:
     """Each installed backend's title, with its way of writing the method, if it has one."""
-    backends = import_module("fairml.generators.backends").all_backends()
-    return {backend.title: backend.method(name) for backend in backends.values()}
+    from fairml.generators.backends import all_backends
+
+    return {backend.title: backend.method(name) for backend in all_backends().values()}
 
 
 def backends_of(entry: Entry) -> list[str]:

@@ -11,7 +11,6 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from fairml import __version__
 from fairml.errors import FairMLError
 from fairml.language import check_text
 from fairml.language.discovery import models_under
@@ -27,6 +26,7 @@ from fairml.lsp.positions import Positions, real
 from fairml.lsp.problems import Problems, files_behind
 from fairml.lsp.reading import Reading
 from fairml.lsp.rename import renamable, rename
+from fairml.version import __version__
 
 # Seconds. Edits that queued up during one check arrive within it, and share the next check.
 PAUSE = 0.005

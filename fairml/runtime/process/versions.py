@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
-from fairml import __version__
+from fairml.version import __version__
 
 # Each module, with the distributions that may provide it.
 LIBRARIES = {

@@ -1,0 +1,3 @@
+"""FairML's version."""
+
+__version__ = "0.1.0"
