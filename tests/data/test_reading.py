@@ -25,6 +25,7 @@ ROWS = [
     ["None", None, "São Paulo"],
 ]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+STAFF = "dept,sex,pay\n" + "".join(f"Sales,{'fm'[n % 2]},{100 + n}\n" for n in range(12))
 FILLER = "EU,0.5,Bonn\n" * 30_000
 
 
@@ -98,6 +99,14 @@ FAULTS = {
     "totals": (CLEAN + "Total,1501.15,\n", 'line 6: the row marked "Total"'),
     "totals far down": (CLEAN + FILLER + "Grand total,1,\n,,\n", "line 30006: the row marked"),
     "totals on top": (CLEAN.replace("EU,0.9", "Total,,\nEU,0.9"), "line 2: the row marked"),
+    "subtotals": (STAFF + "Sales Total,,9\n" + STAFF[13:], 'line 14: the row marked "Sales T'),
+    "repeated subtotals": (STAFF + ("Subtotal,,9\n" + STAFF[13:]) * 2, "line 14: the row marked"),
+    "subtotals without a word": (STAFF + ",,1266\n" + STAFF[13:], "line 14.*1266 is the sum"),
+    "a header among numbers": (STAFF + STAFF, 'line 14, column "pay": "pay" repeats the header'),
+    "a word among percentages": (
+        "g,n\n" + "".join(f"a,{n}%\n" for n in range(30)) * 3 + "b,tbd\n",
+        'line 2, column "n": "0%" is not a number, since 50% may',
+    ),
     "totals without a word": ("g,n\n" + "a,1\nb,2\n" * 6 + ",18\n", "line 14.*18 is the sum"),
     "short row": (with_row("EU,1"), "line 4 has 2 cells, but there are 3"),
     "long row": (with_row("EU,1,5,Bonn"), "line 4 has 4 cells, but there are 3"),
@@ -174,6 +183,7 @@ def test_categorical_lets_numbers_and_words_mix(read):
 
 def test_a_value_called_total_is_no_totals_row(read):
     assert len(read("loss,n\ntotal,1\npartial,2\ntotal,3\n")) == 3
+    assert len(read(STAFF + "Total loss,f,5\nTotal loss,,7\n" + STAFF[13:])) == 26
 
 
 def test_long_identifiers_are_not_rounded_together(read):

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from fairml.errors import FairMLError
 from fairml.runtime.data.files import DataFile
-from fairml.runtime.data.totals import refuse_total
+from fairml.runtime.data.totals import STEMS, Subtotals, refuse_total
 from fairml.sources import Layout
 from fairml.sources.delimited import LONGEST_CELL, Record, is_blank
 from fairml.sources.files import opened
@@ -24,6 +24,8 @@ from fairml.sources.names import quoted
 
 BLOCK_BYTES = 1 << 23
 _SLOW_BATCH_CELLS = 1 << 19
+# The first subtotal is looked for in so much of a regular file, and in so many likely lines.
+_SEARCHED_BYTES, _SEARCHED_LINES = 1 << 20, 2000
 _PADDED_QUOTE = re.compile(rb'[,;|\t] +"')
 
 
@@ -39,6 +41,8 @@ def delimited_batches(file: DataFile, wanted: list[int]) -> Iterator[pa.RecordBa
     last: Sequence[str] = ()
     try:
         for index, block in enumerate(_blocks(layout)):
+            if not index and _has_subtotal(file, block):
+                raise _IrregularError
             table = _parsed(block, layout, wanted, skip=0 if index else layout.skip)
             last = _last_row(block, layout) if len(table) else last
             done += len(table)
@@ -74,6 +78,17 @@ def _blocks(layout: Layout) -> Iterator[bytes]:
                 yield block if encoding.startswith("utf-8") else block.decode(encoding).encode()
             except UnicodeError as error:
                 raise _IrregularError from error
+
+
+def _has_subtotal(file: DataFile, block: bytes) -> bool:
+    text = block[:_SEARCHED_BYTES].decode(errors="replace").lower()
+    lines = text.splitlines()[file.layout.skip :]
+    body = "\n".join(lines)
+    stems = [stem for stem in STEMS if stem in body]
+    likely = (line for stem in stems for line in lines if stem in line)
+    subtotals, separator = Subtotals(file), file.layout.dialect.separator
+    rows = (next(csv.reader([line], delimiter=separator)) for line in likely)
+    return any(map(subtotals.mark, islice(rows, _SEARCHED_LINES)))
 
 
 def _parsed(block: bytes, layout: Layout, wanted: list[int], skip: int) -> pa.Table:
@@ -144,7 +159,10 @@ def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:
 def _whole(file: DataFile, records: Iterable[Record]) -> Iterator[list[str]]:
     """The cells of each record, which must be one for each column."""
     width, separator = len(file.layout.columns), file.layout.dialect.separator
+    subtotals = Subtotals(file)
     for line, cells in records:
+        if "" in cells:
+            subtotals.refuse(cells, line)
         if len(cells) != width and (len(cells) < width or not is_blank(cells[width:])):
             if len(cells) == 1 and cells[0].strip() == "```":
                 continue

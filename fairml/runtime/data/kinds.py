@@ -75,12 +75,10 @@ def _kind_of_text(values: pa.ChunkedArray, markers: Collection[str], coded: bool
     if sum(count for key, count in filled.items() if looks_like_date(key)) * 2 >= total:
         return "date"
     # Amounts with a unit would make a category of each amount; as numbers they get an error.
-    units = {
-        found and found.group("before", "after") for found in map(_WITH_UNIT.fullmatch, filled)
-    }
-    return (
-        "number" if len(filled) > FEW_VALUES and len(units) == 1 and None not in units else "text"
-    )
+    amounts = filter(None, map(_WITH_UNIT.fullmatch, filled))
+    units = Counter(found.group("before", "after") for found in amounts)
+    alike = max(units.values(), default=0)
+    return "number" if alike > FEW_VALUES and alike * 10 >= len(filled) * 9 else "text"
 
 
 def _spread(values: pa.ChunkedArray) -> pa.Array:

@@ -115,8 +115,18 @@ class NumberReader:
                 shown = quoted(tidy(texts[codes[row]]))
                 raise cells.error(row, name, problem.replace("{}", shown))
 
+        words = [code for code, options in found.items() if not options]
         refuse(
-            [code for code, options in found.items() if not options],
+            [code for code in words if fold(texts[code]) == fold(name)],
+            "{} repeats the header. Delete the row from the file.",
+        )
+        refuse(
+            [code for code in words if "%" in texts[code] and readings(texts[code].strip("% "))],
+            "{} is not a number, since 50% may stand for 50 or for 0.5. Write the column without "
+            "the sign" + ("." if self.scoring else ", or list it under `drop` or `categorical`."),
+        )
+        refuse(
+            words,
             "{} is not a number. " + (_ADVICE_WHEN_SCORING if self.scoring else _ADVICE),
         )
         signs = [(code, sign) for code in found for sign in CURRENCIES if sign in texts[code]]

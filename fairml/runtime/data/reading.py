@@ -109,7 +109,7 @@ def typed_batches(
     markers = set(map(key_of, dataset.missing))
     numbers = NumberReader(file, markers, scoring)
     dates = DateReader(file.layout.source.date_order, markers)
-    sums = Sums()
+    sums = Sums(file)
     for cells in batches:
         columns: dict[str, Any] = {}
         for name, kind in kinds.items():
@@ -131,7 +131,7 @@ def typed_batches(
         _refuse_repeated_header(cells, table, kinds)
         sums.add(table)
         yield cells, table
-    sums.check(file)
+    sums.check()
 
 
 def _text(values: pa.Array, markers: set[str]) -> pd.Categorical:
