@@ -18,6 +18,8 @@ TABLES = (
 )
 # What every record of a variant starts with.
 KEYS = ("study", "variant", "classifier", "mitigation", "prepare", "threshold", "repeat")
+# A ratio of exactly four fifths can come out a hair under 0.8.
+ROUNDING = 1e-12
 
 Record = dict[str, Any]
 Tables = dict[str, list[Record]]

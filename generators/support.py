@@ -6,6 +6,7 @@ from typing import Any
 
 from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
+from fairml.phrases import how_to_install
 from fairml.plan import Audit, Chain, Experiment, Plan, Step, Sweep
 
 from .backends import Backend, all_backends, method_entry
@@ -107,8 +108,7 @@ def missing_extras(backend: Backend, plan: Plan) -> list[str]:
             extras = [estimator.extra] if estimator and estimator.extra else []
             extras += method.extras if method and has(backend, step, study) else []
             sentences += [
-                f"{step.name} needs {extra}, which is not installed. "
-                f'In a clone of FairML, run: pip install ".[{extra}]"'
+                f"{step.name} needs {extra}, which is not installed. {how_to_install(extra)}"
                 for extra in extras
                 if find_spec(extra) is None
             ]

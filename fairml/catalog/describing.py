@@ -1,8 +1,7 @@
 """Catalog entries in words, for `fairml list` and the reference pages."""
 
-from typing import Any
-
 from fairml.catalog.schema import Analysis, Entry, Estimator, Metric, Mitigation, Parameter
+from fairml.phrases import spell_value
 
 _TASKS = {"binary": "binary", "multiclass": "multi-class", "regression": "continuous"}
 _KINDS = {
@@ -16,7 +15,7 @@ _KINDS = {
 
 
 def default_of(parameter: Parameter) -> str:
-    return "required" if parameter.required else _spell(parameter.default)
+    return "required" if parameter.required else spell_value(parameter.default)
 
 
 def accepted_by(parameter: Parameter) -> str:
@@ -66,7 +65,7 @@ def facts_of(entry: Entry) -> dict[str, str]:
             facts["Shrinks"] = entry.target
         case Estimator():
             facts["Class"] = entry.path or ""
-            facts["Preset"] = ", ".join(f"{k} = {_spell(v)}" for k, v in entry.presets.items())
+            facts["Preset"] = ", ".join(f"{k} = {spell_value(v)}" for k, v in entry.presets.items())
         case Metric():
             facts["Ideal"] = "" if entry.ideal is None else f"{entry.ideal:g}"
             facts["Customary range"] = "..".join(f"{end:g}" for end in entry.customary or ())
@@ -78,9 +77,3 @@ def _range_of(parameter: Parameter) -> str:
     ends = [] if low is None else [f" {'>' if parameter.exclusive_minimum else '>='} {low:.12g}"]
     ends += [] if high is None else [f" {'<' if parameter.exclusive_maximum else '<='} {high:.12g}"]
     return " and".join(ends)
-
-
-def _spell(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spell, value))}]"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from fairml import phrases
+
 LISTED_AT_MOST = 12
 LONGEST_QUOTE = 80
 
@@ -12,10 +14,7 @@ def quoted(text: str) -> str:
 
 
 def joined(items: Iterable[str], conjunction: str = "and") -> str:
-    *others, last = list(items) or ["none"]
-    if len(others) >= LISTED_AT_MOST:
-        others, last = others[:LISTED_AT_MOST], f"{len(others) + 1 - LISTED_AT_MOST} more"
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+    return phrases.joined(list(items) or ["none"], conjunction, LISTED_AT_MOST)
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:

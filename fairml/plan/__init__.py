@@ -6,6 +6,7 @@ studies a column has one spelling, which matches the file's header after `source
 
 from pathlib import Path
 
+from fairml.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 from fairml.language import Checked, ModelError, check_file, check_text
 from fairml.plan.builder import build
 from fairml.plan.shapes import (
@@ -15,20 +16,15 @@ from fairml.plan.shapes import (
     Dataset,
     Experiment,
     Label,
-    Metric,
     Plan,
     Prediction,
     Protected,
-    Requirement,
     Sample,
-    Select,
-    SmallGroups,
     Source,
     Split,
     Step,
     Study,
     Sweep,
-    Threshold,
 )
 
 __all__ = [

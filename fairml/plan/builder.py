@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
+from fairml import clauses
 from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Parameter
 from fairml.language import Checked, model
 from fairml.language.expressions import Items, Name, Node
@@ -133,7 +134,7 @@ class _StudyPlanner:
         goals = [goal for goal in (select, threshold and threshold.best) if goal]
         listed = [self._metric(call) for call in study.calls("metrics")]
         metrics = [
-            *(listed or map(plan.Metric, self.facts.default_metrics)),
+            *(listed or map(clauses.Metric, self.facts.default_metrics)),
             *(requirement.metric for requirement in requirements),
             *(metric for goal in goals for metric in (goal.metric, goal.gap) if metric),
         ]
@@ -174,12 +175,16 @@ class _StudyPlanner:
         clause = self.study.first(model.Count, keyword)
         return constant(clause.value) if clause else default
 
-    def _small_groups(self) -> plan.SmallGroups | None:
+    def _small_groups(self) -> clauses.SmallGroups | None:
         clause = self.study.first(model.Count, "ignore")
         if clause is None:
             return None
         size = constant(clause.value)
-        return plan.SmallGroups(share=size) if clause.value.percent else plan.SmallGroups(rows=size)
+        return (
+            clauses.SmallGroups(share=size)
+            if clause.value.percent
+            else clauses.SmallGroups(rows=size)
+        )
 
     def _sweep(self, series: Items | model.Range, parameter: Parameter | None) -> plan.Sweep:
         values = tuple(value_of(node, parameter, self.data.spell) for node in members(series))
@@ -214,37 +219,35 @@ class _StudyPlanner:
             tuple(plan.Step(name, MITIGATIONS[name].stage, arguments) for name, arguments in chain)
             for chain in self.facts.automatic_chains
         )
-        return (
-            *map(plan.Chain, written),
-            *(plan.Chain(steps, automatic=True) for steps in automatic if steps not in written),
-        )
+        added = [steps for steps in automatic if steps not in written]
+        return tuple(map(plan.Chain, written + added))
 
-    def _metric(self, call: model.Call) -> plan.Metric:
+    def _metric(self, call: model.Call) -> clauses.Metric:
         step = self._step(call, METRICS)
-        return plan.Metric(step.name, step.arguments)
+        return clauses.Metric(step.name, step.arguments)
 
-    def _requirement(self, clause: model.Require) -> plan.Requirement:
+    def _requirement(self, clause: model.Require) -> clauses.Requirement:
         low, high = self._value(clause.low), self._value(clause.high)
-        return plan.Requirement(self._metric(clause.metric), low, high, clause.with_confidence)
+        return clauses.Requirement(self._metric(clause.metric), low, high, clause.with_confidence)
 
-    def _goal(self, goal: model.Goal) -> plan.Select:
+    def _goal(self, goal: model.Goal) -> clauses.Select:
         gap = self._metric(goal.gap) if goal.gap else None
-        return plan.Select(goal.direction, self._metric(goal.metric), gap)
+        return clauses.Select(goal.direction, self._metric(goal.metric), gap)
 
-    def _select(self) -> plan.Select | None:
+    def _select(self) -> clauses.Select | None:
         if clause := self.study.first(model.Select):
             return self._goal(clause.goal)
         if self.study.kind == "audit" or not self.study.all(model.Require):
             return None
         if self.facts.task == "regression":
-            return plan.Select("min", plan.Metric("mean_squared_error"))
-        return plan.Select("max", plan.Metric("balanced_accuracy"))
+            return clauses.Select("min", clauses.Metric("mean_squared_error"))
+        return clauses.Select("max", clauses.Metric("balanced_accuracy"))
 
-    def _threshold(self) -> plan.Threshold | None:
+    def _threshold(self) -> clauses.Threshold | None:
         clause = self.study.first(model.Threshold)
         if clause is None:
             return None
-        return plan.Threshold(
+        return clauses.Threshold(
             value=self._value(clause.value),
             rate=self._value(clause.rate),
             best=self._goal(clause.goal) if clause.goal else None,

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from fairml import clauses
 from fairml.catalog.schema import Stage, Task
+from fairml.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 from fairml.language import Diagnostic
 from fairml.language.expressions import Expression, Scalar
 from fairml.language.model import Operator
@@ -86,8 +88,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Sweep:
-    values: tuple[Any, ...]
+class Sweep(clauses.Sweep):
     # The first and the last value, where they were given as an evenly spaced range.
     ends: tuple[float, float] | None = None
 
@@ -105,45 +106,6 @@ class Step:
 @dataclass(frozen=True)
 class Chain:
     steps: tuple[Step, ...]
-    # It came from `mitigation auto`.
-    automatic: bool = False
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    arguments: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Requirement:
-    metric: Metric
-    low: float | None = None
-    high: float | None = None
-    with_confidence: bool = False
-
-
-@dataclass(frozen=True)
-class Select:
-    direction: Literal["max", "min", "closest"]
-    metric: Metric
-    gap: Metric | None = None
-
-
-@dataclass(frozen=True)
-class Threshold:
-    value: float | Sweep | None = None
-    # A share from 0 to 1.
-    rate: float | Sweep | None = None
-    best: Select | None = None
-    over: Sweep | None = None
-    shared: bool = False
-
-
-@dataclass(frozen=True)
-class SmallGroups:
-    share: float | None = None
-    rows: int | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 from fairml import catalog
 from fairml.report import words
 from fairml.report.words import Range
+from fairml.results import ROUNDING
 
 Record = Mapping[str, Any]
 Results = Mapping[str, Any]
@@ -85,8 +86,8 @@ class Estimate:
         low, high = bounds
         if self.value is None:
             return False
-        above = low is None or self.value >= low - words.ROUNDING
-        return above and (high is None or self.value <= high + words.ROUNDING)
+        above = low is None or self.value >= low - ROUNDING
+        return above and (high is None or self.value <= high + ROUNDING)
 
 
 @dataclass(eq=False)

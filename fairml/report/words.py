@@ -4,6 +4,9 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from fairml.phrases import joined
+from fairml.results import ROUNDING
+
 Range = tuple[float | None, float | None]
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
@@ -14,8 +17,6 @@ _ACRONYMS = {"roc": "ROC", "auc": "AUC", "f1": "F1", "r2": "R²", "rms": "RMS", 
 _ACRONYMS |= {"theil": "Theil", "euclidean": "Euclidean", "mahalanobis": "Mahalanobis"}
 _ACRONYMS |= {"manhattan": "Manhattan"}
 _SMALLEST_P = 0.001
-# A ratio of exactly four fifths can come out a hair under 0.8.
-ROUNDING = 1e-12
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -98,9 +99,7 @@ def count(amount: int, noun: str) -> str:
 
 
 def listing(items: Sequence[str], limit: int = 6) -> str:
-    if len(items) > limit:
-        items = [*items[: limit - 1], f"{len(items) - limit + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return joined(items, most=limit - 1 if len(items) > limit else None)
 
 
 def split(name: str) -> str:

@@ -1,5 +1,6 @@
 """The API that generated code imports."""
 
+from fairml.clauses import Metric, Requirement, Select, SmallGroups, Sweep, Threshold
 from fairml.runtime.data import (
     Between,
     Compare,
@@ -32,16 +33,7 @@ from fairml.runtime.project import Project, Run, run
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Rows
 from fairml.runtime.steps.custom import custom_estimator
 from fairml.runtime.steps.learner import Learner
-from fairml.runtime.study import (
-    Experiment,
-    Metric,
-    Requirement,
-    Select,
-    SmallGroups,
-    Step,
-    Sweep,
-    Threshold,
-)
+from fairml.runtime.study import Experiment, Step
 
 __all__ = [
     "NEITHER",

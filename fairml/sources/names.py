@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from fairml.phrases import first_few
+
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _APOSTROPHES = {ord("’"): "'", ord("‘"): "'"}
 _IDENTIFIER = re.compile(
@@ -57,9 +59,7 @@ def quoted(text: str) -> str:
 
 
 def listed(texts: Iterable[str]) -> str:
-    every = list(texts)
-    more = f" and {len(every) - MOST_LISTED:,} more" if len(every) > MOST_LISTED else ""
-    return ", ".join(map(quoted, every[:MOST_LISTED])) + more
+    return first_few([quoted(text) for text in texts], MOST_LISTED)
 
 
 def suggestion(name: str, names: Iterable[str]) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairml.clauses import SmallGroups
 from fairml.errors import FairMLError
 from fairml.runtime.data import Data, Dataset, Protected, Split, load, split
 from fairml.runtime.data.dataset import DEFAULT_SPLIT
 from fairml.runtime.data.values import count_codes, is_number
-from fairml.runtime.study import SmallGroups
 from fairml.sources import Source
 from fairml.sources.layout import FEW_VALUES
 from fairml.sources.names import quoted

@@ -245,8 +245,9 @@ def test_derives_come_after_what_they_read_in_one_spelling(planned):
     ]
 
 
-def automatic(study):
-    return [" ".join(s.name for s in chain.steps) for chain in study.mitigations if chain.automatic]
+def automatic(study, written=0):
+    """The chains that `mitigation auto` puts after the written ones."""
+    return [" ".join(s.name for s in chain.steps) for chain in study.mitigations[written:]]
 
 
 def test_auto_leaves_out_what_the_study_cannot_take(planned):
@@ -258,7 +259,7 @@ def test_auto_leaves_out_what_the_study_cannot_take(planned):
         ("split train 70%, test 30%", LINEAR, {"GroupThresholds"}),
         ("", LINEAR + "mitigation Reweighing", {"Reweighing"}),
     ]:
-        kept = automatic(planned(dataset, f"{study} mitigation auto"))
+        kept = automatic(planned(dataset, f"{study} mitigation auto"), study.count("mitigation"))
         assert kept and not left_out & set(kept)
 
 

@@ -7,12 +7,12 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
+from fairml.clauses import SmallGroups
 from fairml.errors import FairMLError
 from fairml.runtime.data.dataset import Folds, Split
 from fairml.runtime.data.table import Data
 from fairml.runtime.data.values import count_codes, is_text, numbers_of, spell
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
-from fairml.runtime.study import SmallGroups
 from fairml.sources.names import listed, quoted
 
 PARTS = ("train", "validation", "test")

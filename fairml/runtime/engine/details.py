@@ -3,11 +3,12 @@
 import json
 import warnings
 
+from fairml.clauses import spell_call
 from fairml.results import Record
 from fairml.runtime.fits.fitting import describe_failure
 from fairml.runtime.notes import Subject, Table
 from fairml.runtime.process.threads import one_thread
-from fairml.runtime.study import Study, spell_call
+from fairml.runtime.study import Study
 
 
 def detail_record(table: Table) -> Record:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairml.catalog import ESTIMATORS, MITIGATIONS
+from fairml.clauses import Threshold
 from fairml.errors import FairMLError
 from fairml.results import Record, Tables, add_measured, empty_tables, keys_of, variant_record
 from fairml.runtime.engine import thresholds
@@ -19,7 +20,7 @@ from fairml.runtime.fits.variants import Variant
 from fairml.runtime.measure import Measured, measure
 from fairml.runtime.notes import Notes
 from fairml.runtime.predictors import Prediction
-from fairml.runtime.study import Experiment, Threshold
+from fairml.runtime.study import Experiment
 
 FLAGS = {
     "trivial": "It gives nearly everyone the same decision, so it only looks even-handed.",

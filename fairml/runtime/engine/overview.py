@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fairml.clauses import Select
 from fairml.results import Record
-from fairml.runtime.study import Experiment, Select, Study
+from fairml.runtime.study import Experiment, Study
 
 
 def study_record(

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairml.clauses import Sweep, Threshold
 from fairml.errors import FairMLError
 from fairml.runtime.engine.rounds import Part
 from fairml.runtime.measure import at_thresholds
 from fairml.runtime.measure.selection import merits
 from fairml.runtime.rows import Array
-from fairml.runtime.study import Experiment, Sweep, Threshold
+from fairml.runtime.study import Experiment
 
 DEFAULT = Threshold(value=0.5)
 DEFAULT_SEARCH = Sweep.evenly(0.01, 0.99, count=99)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from fairml.clauses import Sweep, spell_call
 from fairml.results import Record
-from fairml.runtime.study import Experiment, Step, Sweep, spell_call
+from fairml.runtime.study import Experiment, Step
 
 Chain = tuple[Step, ...]
 

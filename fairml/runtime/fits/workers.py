@@ -10,6 +10,7 @@ import cloudpickle
 import joblib
 
 from fairml.errors import FairMLError
+from fairml.phrases import how_to_install
 from fairml.runtime.fits.options import Options
 from fairml.runtime.process.quiet import quiet_imports
 
@@ -25,7 +26,7 @@ def workers(options: Options) -> Iterator[None]:
             yield
         return
     if find_spec("distributed") is None:
-        raise FairMLError('--scheduler needs Dask. In a clone of FairML: pip install ".[dask]"')
+        raise FairMLError(f"--scheduler needs Dask. {how_to_install('dask')}")
     from distributed import Client, KilledWorker
 
     try:
@@ -46,7 +47,7 @@ def run_tasks(
     if here or joblib.effective_n_jobs(None) == 1:
         yield from enumerate(task(*call) for call in calls)
         return
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
     try:
         yield from parallel(
             joblib.delayed(_run_quietly)(index, task, cloudpickle.dumps(code), *data)

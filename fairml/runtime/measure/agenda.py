@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from fairml import catalog
 from fairml.catalog.schema import Task
+from fairml.clauses import Metric, Requirement
 from fairml.errors import FairMLError
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.formulas import formula_of
-from fairml.runtime.study import Experiment, Metric, Requirement, Study
+from fairml.runtime.study import Experiment, Study
 
 Attributes = tuple[str, ...]
 

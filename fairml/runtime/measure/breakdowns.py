@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairml.results import ROUNDING
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.agenda import Agenda, Breakdown, entry_of
 from fairml.runtime.measure.estimates import plain
@@ -12,7 +13,6 @@ from fairml.runtime.measure.rates import ALL, RATES, Rate
 from fairml.runtime.measure.resampling import Sums
 from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import WEIGHT, Tally
-from fairml.runtime.measure.verdicts import ROUNDING
 from fairml.runtime.rows import Array
 
 CALIBRATION_BANDS = 10

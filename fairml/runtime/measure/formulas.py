@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from fairml.catalog import METRICS
+from fairml.clauses import Metric
 from fairml.runtime.measure import rates
 from fairml.runtime.measure.intervals import Band, leads, percentiles, small_sample_factor
 from fairml.runtime.measure.rates import ALL, RATES, Cells, Rate, divide
@@ -15,7 +16,6 @@ from fairml.runtime.measure.resampling import Resampler, Sums
 from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import WEIGHT
 from fairml.runtime.rows import Array
-from fairml.runtime.study import Metric
 
 FEWER_THAN_TWO = "There are fewer than two groups to compare"
 

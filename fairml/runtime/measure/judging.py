@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fairml.catalog import METRICS
+from fairml.clauses import Metric, Requirement
 from fairml.runtime.measure import backend, breakdowns
 from fairml.runtime.measure.agenda import Agenda, Attributes, Breakdown, entry_of
 from fairml.runtime.measure.backend import BackendMetrics
@@ -24,7 +25,6 @@ from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import Tally
 from fairml.runtime.measure.verdicts import judge, range_for
 from fairml.runtime.rows import Array
-from fairml.runtime.study import Metric, Requirement
 
 # Measured for a grouping to which none of the study's two-sided metrics applies.
 WITHOUT_SIDES = Metric("demographic_parity_difference")

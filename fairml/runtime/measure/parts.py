@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairml.clauses import Metric
 from fairml.errors import FairMLError
 from fairml.runtime.data import Data
 from fairml.runtime.measure.agenda import Agenda, entry_of
@@ -18,7 +19,7 @@ from fairml.runtime.measure.scope import Scope
 from fairml.runtime.measure.tally import WEIGHT, count, refuse_too_many
 from fairml.runtime.predictors import Prediction
 from fairml.runtime.rows import Array
-from fairml.runtime.study import Metric, Study
+from fairml.runtime.study import Study
 
 
 def measure(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairml.clauses import SmallGroups
 from fairml.runtime.measure.tally import Axis, Tally
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
-from fairml.runtime.study import SmallGroups
 
 
 def too_small(group_rows: Array, all_rows: int, small: SmallGroups | None) -> Array:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairml.catalog import METRICS
+from fairml.clauses import Metric, Requirement
+from fairml.results import ROUNDING
 from fairml.runtime.measure.estimates import Estimate
-from fairml.runtime.study import Metric, Requirement
-
-# A ratio of exactly four fifths can come out a hair under 0.8.
-ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)

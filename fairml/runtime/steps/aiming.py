@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from fairml.catalog import METRICS
+from fairml.clauses import Metric, Requirement, Select
 from fairml.methods import Bound, GroupThresholds
 from fairml.runtime.measure import is_trivial, of_counts, too_small
 from fairml.runtime.measure.intervals import Z
@@ -19,7 +20,6 @@ from fairml.runtime.predictors import Prediction, Predictor
 from fairml.runtime.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
 from fairml.runtime.steps.bridges import groups
 from fairml.runtime.steps.learner import Learner
-from fairml.runtime.study import Metric, Requirement, Select
 
 # The gap in selection rates that is allowed where no requirement bounds a gap.
 DEFAULT_GAP = 0.05

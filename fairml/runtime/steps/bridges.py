@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
+from fairml.phrases import first_few
 from fairml.runtime.measure.tally import UNKNOWN_NAME
 from fairml.runtime.notes import Table
 from fairml.runtime.predictors import Prediction, Predictor
@@ -71,7 +72,7 @@ def feature_scores(selector: Any) -> Table:
 def flag_incomplete(learner: Learner, method: str, names: Sequence[Any]) -> None:
     """Say which groups or strata a method could not even out, if any."""
     if names:
-        listed = ", ".join(map(str, names[:5])) + (f" and {len(names) - 5} more" * (len(names) > 5))
+        listed = first_few([str(name) for name in names], 5)
         reason = "a group has no training row of some class there"
         learner.flag("missed_bound", f"{method} could not even out {listed}: {reason}.")
 

@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from fairml.catalog import ESTIMATORS
+from fairml.clauses import Requirement, Select, SmallGroups
 from fairml.errors import FairMLError
 from fairml.runtime.notes import Notes, Table
 from fairml.runtime.predictors import FittedEstimator, Predictor, Transform, Transformed
 from fairml.runtime.rows import Rows
-from fairml.runtime.study import Requirement, Select, SmallGroups, Step
+from fairml.runtime.study import Step
 
 # Below this share of non-zero cells, linear models fit faster on a sparse matrix.
 SPARSE_DENSITY = 0.25
