@@ -16,7 +16,7 @@ from jinja2 import (
     TemplateNotFound,
 )
 
-from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry, Estimator
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry
 from fairml.errors import FairMLError
 
 ENTRY_POINT_GROUP = "fairml.backends"
@@ -63,7 +63,7 @@ class Backend:
     def method(self, name: str) -> Method | None:
         """The method of this catalog name, if a template writes it."""
         entry = method_entry(name)
-        if entry is None or (isinstance(entry, Estimator) and entry.path):
+        if entry is None or not entry.needs_template:
             return None
         function = snake_case(name)
         try:

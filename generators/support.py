@@ -22,7 +22,9 @@ def steps_of(study: Audit | Experiment) -> Iterator[Step]:
 
 def is_library_estimator(step: Step) -> bool:
     """Whether it is a class to construct, as against a method that a template writes."""
-    return "." in step.name or bool(step.name in ESTIMATORS and ESTIMATORS[step.name].path)
+    return "." in step.name or (
+        step.name in ESTIMATORS and not ESTIMATORS[step.name].needs_template
+    )
 
 
 def lacked_values(backend: Backend, step: Step) -> dict[str, list[Any]]:

@@ -28,7 +28,7 @@ def _below_marker(path: Path, blocks: Iterable[str]) -> str:
 def _methods() -> Iterator[str]:
     parts = sections()
     yield "## Mitigations at a glance"
-    yield _table(
+    yield table(
         ["Mitigation", "Stage", "Backends", "Labels", "Group at decision time"],
         [
             [
@@ -50,7 +50,7 @@ def _methods() -> Iterator[str]:
             if from_libraries:
                 yield "`fairml list NAME` gives the parameters of these, which are the library's."
                 rows = [[e.name, e.help, ", ".join(needs_of(e))] for e in from_libraries]
-                yield _table(["Name", "What it is", "Needs"], rows)
+                yield table(["Name", "What it is", "Needs"], rows)
             for entry in entries:
                 if entry not in from_libraries:
                     yield from _in_detail(entry)
@@ -62,7 +62,7 @@ def _in_detail(entry: Entry) -> Iterator[str]:
     facts = {f"On {titles}": form for titles, form in forms_of(entry).items()} | facts_of(entry)
     yield "\n".join(f"- {heading}: {fact}" for heading, fact in facts.items())
     if entry.parameters:
-        yield _table(_PARAMETER_HEADINGS, map(_parameter_row, entry.parameters))
+        yield table(_PARAMETER_HEADINGS, map(_parameter_row, entry.parameters))
 
 
 def _metrics() -> Iterator[str]:
@@ -74,11 +74,11 @@ def _metrics() -> Iterator[str]:
             [f"`{entry.name}`", entry.help, *(facts_of(entry).get(key, "") for key in headings)]
             for entry in entries
         ]
-        yield _table(["Metric", "Meaning", *headings], rows)
+        yield table(["Metric", "Meaning", *headings], rows)
     metrics = [entry for entries in families.values() for entry in entries]
     parameters = dict.fromkeys(parameter for entry in metrics for parameter in entry.parameters)
     yield "## Parameters"
-    yield _table(
+    yield table(
         [*_PARAMETER_HEADINGS, "Of"],
         [[*_parameter_row(parameter), _takers(parameter, metrics)] for parameter in parameters],
     )
@@ -97,7 +97,7 @@ def _parameter_row(parameter: Parameter) -> list[str]:
     return [f"`{parameter.name}`", default_of(parameter), accepted_by(parameter), parameter.help]
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
     cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in cells)

@@ -19,6 +19,7 @@ from published import (
     code_lines,
     figures,
 )
+from reference import table
 
 from fairml import runtime as fm
 from fairml.cli.running import run_script, script_for
@@ -89,7 +90,7 @@ def _summary(compared: Mapping[str, Sequence[Figure]]) -> Iterator[str]:
         f"{total[2]:,}. Blank lines, comments and imported preparations are not counted, on either "
         "side."
     )
-    yield _table(
+    yield table(
         [
             "Study",
             "Model lines",
@@ -119,7 +120,7 @@ def _section(model: str, listed: Sequence[Figure]) -> Iterator[str]:
     yield f"## {model}"
     link = f"[The model](../samples/aif360/{model}.fairml) follows `{study['notebook']}`."
     yield f"{link} {study.get('note', '')}".rstrip()
-    yield _table(
+    yield table(
         ["", "Figure", "Published", "FairML", "Verdict"],
         [
             [each.row, f"`{each.name}`", _spell(each.published), _spell(each.ours), each.verdict]
@@ -128,10 +129,6 @@ def _section(model: str, listed: Sequence[Figure]) -> Iterator[str]:
     )
     causes = (each.cause or "The cause is not known." for each in listed if each.verdict == DIFFERS)
     yield from (f"Cause: {cause}" for cause in dict.fromkeys(causes))
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
 
 
 def _spell(value: float | None) -> str:

@@ -39,6 +39,11 @@ class Entry:
     # Given one variant's arguments, defaults included, a sentence on why they cannot go together.
     conflict: Callable[[Mapping[str, Any], Task], str | None] | None = None
 
+    @property
+    def needs_template(self) -> bool:
+        """Whether a backend has it only where a method template writes it."""
+        return True
+
     def parameter(self, name: str) -> Parameter | None:
         return next((known for known in self.parameters if known.name == name), None)
 
@@ -56,6 +61,10 @@ class Estimator(Entry):
     extra: str | None = None
     # Constructor arguments that FairML passes unless the model gives its own.
     presets: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def needs_template(self) -> bool:
+        return not self.path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +100,10 @@ class Metric(Entry):
     ideal: float | None = None
     bounds: tuple[float | None, float | None] = (None, None)
     customary: tuple[float, float] | None = None
+
+    @property
+    def needs_template(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)

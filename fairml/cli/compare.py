@@ -1,6 +1,7 @@
 """`fairml compare`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,14 +11,7 @@ from fairml.cli.options import MODEL, default_output, run_options
 @click.command("compare")
 @MODEL
 @run_options
-def command(
-    model: Path,
-    output: Path | None,
-    jobs: int | None,
-    no_cache: bool,
-    scheduler: str | None,
-    overwrite: bool,
-) -> None:
+def command(model: Path, output: Path | None, overwrite: bool, **effort: Any) -> None:
     """Run a model on every backend, compare them, and select across them."""
     from fairml.cli.running import checked_plan, scripts_for
     from fairml.cli.terminal import finish, showing_progress
@@ -32,7 +26,7 @@ def command(
     from fairml.cli.comparing import compare_scripts
     from fairml.report import print_comparison
 
-    with showing_progress(jobs, no_cache, scheduler) as options:
+    with showing_progress(**effort) as options:
         results, comparison = compare_scripts(scripts, output, options, overwrite)
     print_comparison(comparison, Console())
     finish(results.values(), comparison.passed, output)

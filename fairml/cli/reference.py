@@ -1,6 +1,6 @@
 """The catalog in sections, with the backends that have each entry."""
 
-from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Estimator, Metric
+from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry
 from fairml.catalog.describing import labels_of
 from fairml.generators.backends import Backend, Method, all_backends
 
@@ -39,8 +39,7 @@ def sections() -> dict[str, dict[str, list[Entry]]]:
 
 
 def backends_with(entry: Entry) -> list[Backend]:
-    everywhere = isinstance(entry, Metric) or (isinstance(entry, Estimator) and entry.path)
-    return [b for b in all_backends().values() if everywhere or b.method(entry.name)]
+    return [b for b in all_backends().values() if not entry.needs_template or b.method(entry.name)]
 
 
 def forms_of(entry: Entry) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """`fairml run`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,13 +18,7 @@ from fairml.cli.options import MODEL, default_output, run_options
 )
 @run_options
 def command(
-    model: Path,
-    backend: str | None,
-    output: Path | None,
-    jobs: int | None,
-    no_cache: bool,
-    scheduler: str | None,
-    overwrite: bool,
+    model: Path, backend: str | None, output: Path | None, overwrite: bool, **effort: Any
 ) -> None:
     """Run a model on one backend, and write the results and the report."""
     from fairml.cli.running import run_script, script_for
@@ -31,6 +26,6 @@ def command(
 
     output = output or default_output(model)
     script = script_for(model, backend, output)
-    with showing_progress(jobs, no_cache, scheduler) as options:
+    with showing_progress(**effort) as options:
         results = run_script(script, options, overwrite)
     finish_run(results, output)

@@ -15,11 +15,10 @@ from fairml.errors import FairMLError
 from fairml.generators import backends, generate, support
 from fairml.plan import Plan, plan_file
 from fairml.results import Results
+from fairml.sources.files import DATA_SUFFIXES
 
 if TYPE_CHECKING:
     from fairml.runtime import Options, Run
-
-DATA_SUFFIXES = (".csv", ".tsv", ".data", ".parquet", ".xlsx", ".gz")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def checked_plan(model: Path) -> Plan:
     return plan
 
 
-def scripts_for(plan: Plan, places: Sequence[tuple[Any, Path]]) -> list[Script]:
+def scripts_for(plan: Plan, places: Sequence[tuple[backends.Backend, Path]]) -> list[Script]:
     """A script for each backend in its folder, after every check that needs no work done."""
     support.require_a_mitigation([backend for backend, _ in places], plan)
     missing = [s for backend, _ in places for s in support.missing_extras(backend, plan)]

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,18 +20,12 @@ def main(project: runtime.Project, file: str) -> None:
 
     @click.command(help="Run this script's studies, and write the results and the report.")
     @run_options
-    def command(
-        output: Path | None,
-        jobs: int | None,
-        no_cache: bool,
-        scheduler: str | None,
-        overwrite: bool,
-    ) -> None:
+    def command(output: Path | None, overwrite: bool, **effort: Any) -> None:
         output = output or default_output(script)
         with reporting_faults():
             with (
                 output_folder(output, overwrite) as folder,
-                showing_progress(jobs, no_cache, scheduler) as options,
+                showing_progress(**effort) as options,
             ):
                 run = runtime.run(project, options, script.read_text(encoding="utf-8"))
                 refit = shlex.join(["python", str(script), "-o", str(output.resolve())])

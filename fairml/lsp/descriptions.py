@@ -25,8 +25,8 @@ def _methods(name: str) -> dict[str, Any]:
 
 
 def backends_of(entry: Entry) -> list[str]:
-    is_everywhere = isinstance(entry, Metric) or (isinstance(entry, Estimator) and entry.path)
-    return [title for title, method in _methods(entry.name).items() if method or is_everywhere]
+    methods = _methods(entry.name).items()
+    return [title for title, method in methods if method or not entry.needs_template]
 
 
 def kind_of(entry: Entry) -> str:

@@ -10,9 +10,8 @@ from fairml.language.constants import read_path, write_text
 from fairml.language.discovery import FOREIGN
 from fairml.lsp.cursor import Cursor
 from fairml.lsp.suggestions import Kind, Suggestion
+from fairml.sources.files import DATA_SUFFIXES
 
-# FairML goes by a file's content. These are put first, and the rest is still offered.
-DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".data", ".gz"}
 NOT_DATA = {".fairml", ".py", ".ipynb", ".md", ".html", ".json", ".toml"}
 MOST_ENTRIES = 2_000
 

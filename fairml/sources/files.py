@@ -17,6 +17,8 @@ from fairml.errors import FairMLError
 from fairml.folders import cache_folder
 from fairml.sources.names import quoted
 
+# The usual names of data files. Reading goes by a file's content, whatever its name.
+DATA_SUFFIXES = {".csv", ".tsv", ".data", ".parquet", ".xlsx", ".gz"}
 Part = Literal["train", "validation", "test"]
 Format = Literal["text", "parquet", "workbook"]
 

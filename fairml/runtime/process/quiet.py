@@ -1,4 +1,4 @@
-"""Unpickling without the noise that libraries make as they load."""
+"""Importing and unpickling without the noise that libraries make as they load."""
 
 import logging
 from collections.abc import Iterator

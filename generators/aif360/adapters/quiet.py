@@ -8,18 +8,19 @@ import logging
 import os
 from importlib import import_module
 
+from fairml.runtime.process.quiet import quiet_imports
+
 
 def import_library() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     root = logging.getLogger()
-    handlers, disabled = root.handlers[:], root.manager.disable
-    logging.disable(logging.WARNING)
+    handlers = root.handlers[:]
     try:
-        # It imports every module that makes noise.
-        import_module("aif360.metrics")
+        with quiet_imports():
+            # It imports every module that makes noise.
+            import_module("aif360.metrics")
     finally:
-        logging.disable(disabled)
         root.handlers[:] = handlers
 
 
