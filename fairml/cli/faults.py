@@ -36,6 +36,14 @@ def reporting_faults() -> Iterator[None]:
         sys.exit(FAULT)
 
 
+def harmless(text: str) -> str:
+    """Lines that cannot steer a terminal, whatever a file's name or a cell has put in them."""
+    from fairml.language.rendering import printable
+
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def _end(message: str, error: BaseException, status: int) -> None:
-    click.echo("\n".join([message, *getattr(error, "__notes__", ())]), err=True)
+    text = "\n".join([message, *getattr(error, "__notes__", ())])
+    click.echo(text if getattr(error, "rendered", False) else harmless(text), err=True)
     sys.exit(status)

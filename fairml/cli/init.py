@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fairml import example
+from fairml.cli.layout import LAYOUT, advising_options, layout_options
 from fairml.errors import FairMLError
 from fairml.files import write_all
 from fairml.sources import Source, file_name, is_url
@@ -48,11 +49,7 @@ _MOST_SHOWN = 60
 @click.option("--prediction", metavar="TEST", help='Decisions to audit: hired=yes, "score>=0.5".')
 @click.option("--columns", metavar="LIST", help="Names for a file without a header.")
 @click.option("--missing", metavar="TEXT", multiple=True, help="A marker of missing values.")
-@click.option("--skip", type=click.IntRange(0), help="Lines to pass over at the top.")
-@click.option("--separator", metavar="CHARACTER", help="For a file that leaves it unclear.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="For a file that leaves it unclear.")
-@click.option("--encoding", metavar="NAME", help="For a file that leaves it unclear.")
-@click.option("--sheet", metavar="NAME", help="For a workbook with several tables.")
+@layout_options
 @click.option(
     "-o",
     "--output",
@@ -79,7 +76,8 @@ def command(
             raise FairMLError(f"The name of the model must end in .fairml, unlike {model}.")
         if model.exists() and not overwrite:
             raise FairMLError(f"{model} exists. Use -o for another name, or --overwrite.")
-        _write_starter(data, model, options)
+        with advising_options():
+            _write_starter(data, model, options)
     click.echo(f"Wrote {model}. Next: fairml run {shlex.quote(str(model))}")
 
 
@@ -113,8 +111,7 @@ def _write_starter(data: str, model: Path, options: dict[str, Any]) -> None:
     from fairml.starter.questions import Interview
     from fairml.starter.writing import model_text
 
-    dialect = ("skip", "separator", "decimal", "encoding", "sheet")
-    source = Source(data, **{name: options.pop(name) for name in dialect})
+    source = Source(data, **{name: options.pop(name) for name in LAYOUT})
     names = [name.strip() for name in (options.pop("columns") or "").split(",") if name.strip()]
     missing = options.pop("missing")
     profile = Profile.of(source, names, missing)

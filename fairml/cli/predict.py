@@ -1,11 +1,15 @@
 """`fairml predict`."""
 
+import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 import click
 
 import fairml
+from fairml.cli.faults import harmless
+from fairml.cli.layout import advising_options, layout_options
 from fairml.cli.options import default_output
 from fairml.errors import FairMLError
 from fairml.files import write_all
@@ -23,9 +27,10 @@ OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".tsv", ".gz", ".zip")
     help="The CSV file to write.  [default: standard output]",
 )
 @click.option("--study", metavar="NAME", help="Which study's variant, where several are saved.")
+@layout_options
 @click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
 def command(
-    folder: Path, data: Path, output: Path | None, study: str | None, overwrite: bool
+    folder: Path, data: Path, output: Path | None, study: str | None, overwrite: bool, **layout: Any
 ) -> None:
     """Decide on new rows with the variant that a run selected.
 
@@ -44,7 +49,8 @@ def command(
         raise FairMLError(f"{output} exists already. {advice}")
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         model = fairml.load(folder, study)
-        table = model.predict(data)
+        with advising_options():
+            table = model.predict(data, **layout)
     warn(str(warning.message) for warning in caught)
     content = csv_bytes(table)
     if output:
@@ -52,7 +58,8 @@ def command(
         write_all({output: content})
         click.echo(f"Wrote {len(table):,} predictions of {variant} to {output}", err=True)
     else:
-        click.echo(content.decode("utf-8-sig"), nl=False)
+        text = content.decode("utf-8-sig")
+        click.echo(harmless(text) if sys.stdout.isatty() else text, nl=False, color=True)
 
 
 def _check_call(folder: Path, data: Path, output: Path | None) -> None:

@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import pandas as pd
 import pytest
 from support import fairml, planted_model
 
@@ -61,3 +62,21 @@ def test_a_variant_that_missed_its_requirements_warns_wherever_it_is_loaded(run,
     assert "did not meet" in fairml("predict", "my results", "people.csv").stderr
     with pytest.warns(UserWarning, match="did not meet its requirements"):
         load("my results")
+
+
+def test_predict_takes_the_layout_options_that_its_errors_advise(run, tmp_path):
+    run("select max accuracy")
+    table = pd.read_csv("people.csv")
+    with pd.ExcelWriter("new.xlsx") as book:
+        table[:3].to_excel(book, sheet_name="Old", index=False)
+        table[3:9].to_excel(book, sheet_name="New", index=False)
+    assert 'as in --sheet "Old"' in fairml("predict", "my results", "new.xlsx").output
+    assert 'as in --sheet "Old"' in fairml("init", "new.xlsx").output
+    chosen = fairml("predict", "my results", "new.xlsx", "--sheet", "New").stdout.splitlines()
+    every = fairml("predict", "my results", "people.csv").stdout.splitlines()
+    assert [line[:12] for line in chosen[1:]] == [line[:12] for line in every[4:10]]
+
+
+def test_a_file_name_in_an_error_cannot_steer_the_terminal(tmp_path):
+    shown = fairml("init", tmp_path / "a\x07\x9b\u202e.csv").output
+    assert "a\ufffd\ufffd\ufffd.csv" in shown

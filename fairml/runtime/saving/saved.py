@@ -17,7 +17,7 @@ import pandas as pd
 from fairml.errors import FairMLError
 from fairml.files import safe_name
 from fairml.results import Record
-from fairml.runtime.data import Encoder
+from fairml.runtime.data import Encoder, Source
 from fairml.runtime.predictors import Predictor
 from fairml.runtime.process.quiet import quiet_imports
 from fairml.runtime.process.threads import one_thread
@@ -70,9 +70,12 @@ class SavedModel:
     # Identical rows get draws of their own, also when they come in separate calls.
     _seen: Counter[int] = field(default_factory=Counter, repr=False)
 
-    def predict(self, rows: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
-        """A row for each row of a table or file: its identifiers, `prediction` and any `score`."""
-        source = rows if isinstance(rows, pd.DataFrame) else Path(rows)
+    def predict(self, rows: pd.DataFrame | str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
+        """A row for each row of a table or file: its identifiers, `prediction` and any `score`.
+
+        `layout` holds options of `source` for a file, such as `sheet` or `decimal`.
+        """
+        source = rows if isinstance(rows, pd.DataFrame) else Source(Path(rows), **layout)
         if self.manifest["needs_group"] and (absent := self.encoder.absent(source)):
             raise FairMLError(
                 f"{self.manifest['variant']} needs the protected attribute to decide, and the new "
