@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import (
     ChoiceLoader,
     Environment,
+    FileSystemBytecodeCache,
     PackageLoader,
     PrefixLoader,
     StrictUndefined,
@@ -52,6 +53,8 @@ class Backend:
         loaders = [PackageLoader(self.package), shared, PrefixLoader({"shared": shared})]
         environment = Environment(
             loader=ChoiceLoader(loaders),
+            # Compiling the templates would take a tenth of the time of generating.
+            bytecode_cache=FileSystemBytecodeCache(),
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,

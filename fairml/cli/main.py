@@ -1,5 +1,6 @@
 """The `fairml` command. Each subcommand is imported only when it is called."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -31,3 +32,5 @@ def main() -> None:
     Exit status: 0 when every requirement is met, 1 when one is not, and 2 for a fault in the
     model, the data or the call, or a failed variant.
     """
+    # Arrow's own allocator keeps what reading took, where NumPy and the fits cannot use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -79,7 +79,7 @@ class Rows:
     def read_only(self) -> Self:
         """The same rows, in a form through which a step cannot change what others are handed."""
         views: dict[str, Any] = {
-            name: value.view()
+            name: value.view(np.ndarray)
             for name, value in vars(self).items()
             if isinstance(value, np.ndarray)
         }
