@@ -6,8 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from fairml.errors import FairMLError
 from fairml.sources.files import Source, opened
@@ -16,6 +18,7 @@ from fairml.sources.numbers import is_word
 
 HEAD_BYTES = 1 << 18
 LONGEST_CELL = 1 << 20
+LONGEST_LINE = 1 << 24
 SEPARATORS = ("\t", ";", "|", ",")
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp949", "gb18030", "big5"),
@@ -122,6 +125,11 @@ def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record
                 yield line, cells
                 line = skip + reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise FairMLError(
+                    f"{path}, line {line}: a cell is over {LONGEST_CELL:,} characters long, or a "
+                    "quotation mark opens it and none closes it."
+                ) from error
             raise FairMLError(
                 f"{path}, line {line}: a quotation mark opens a cell and does not close it "
                 f'({error}). Inside a quoted cell, write the mark twice ("").'
@@ -134,8 +142,11 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _SPACE_AFTER_QUOTE = re.compile(r'(?<!")"((?:"")*) +(?=[,;|\t\r\n]|$)')
 
 
-def _checked_lines(path: Path, text: Iterable[str], dialect: Dialect, skip: int) -> Iterator[str]:
-    for number, line in enumerate(islice(text, skip, None), skip + 1):
+def _checked_lines(path: Path, text: TextIO, dialect: Dialect, skip: int) -> Iterator[str]:
+    lines = iter(partial(text.readline, LONGEST_LINE), "")
+    for number, line in enumerate(islice(lines, skip, None), skip + 1):
+        if len(line) == LONGEST_LINE:
+            raise FairMLError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
         if not line.isascii() and _UNDECODED.search(line):
             raise FairMLError(
                 f"{path}, line {number} is not {dialect.encoding} text. Save the file as UTF-8, "

@@ -14,6 +14,8 @@ from fairml.sources.workbook import sheet_records
 
 SAMPLE_ROWS = 500
 SAMPLE_CELLS = 20_000
+# Spreadsheets can export a million blank rows under a small table.
+SAMPLE_RECORDS = 10_000
 # A column with more distinct values than this, most of them different, may name people.
 FEW_VALUES = 20
 
@@ -81,7 +83,11 @@ def inspect(
     layout = Layout(path, source, kind, (), (), True, dialect)
     records, complete = _head(layout.raw_records(skip))
     if all(is_blank(cells) for _, cells in records):
-        raise FairMLError(f"{path} is empty.")
+        raise FairMLError(
+            f"{path} is empty."
+            if complete
+            else f"{path} starts with {SAMPLE_RECORDS:,} empty rows."
+        )
     if columns:
         start = first_data_row(path, records, columns)
         names = tuple(columns)
@@ -102,7 +108,8 @@ def _head(records: Iterable[Record]) -> tuple[list[Record], bool]:
     head: list[Record] = []
     rows = cells = 0
     for record in records:
-        if rows >= SAMPLE_ROWS or (cells >= SAMPLE_CELLS and rows >= 10):
+        enough = rows >= SAMPLE_ROWS or (cells >= SAMPLE_CELLS and rows >= 10)
+        if enough or len(head) >= SAMPLE_RECORDS:
             return head, False
         head.append(record)
         if not is_blank(record[1]):

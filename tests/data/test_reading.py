@@ -107,6 +107,9 @@ FAULTS = {
         "g,n\n" + "".join(f"a,{n}%\n" for n in range(30)) * 3 + "b,tbd\n",
         'line 2, column "n": "0%" is not a number, since 50% may',
     ),
+    "an endless line": (CLEAN + "x" * (1 << 24), "line 6 is over 16,777,216 characters"),
+    "a huge cell": (CLEAN + "x" * (1 << 21) + ",1,1\n", "line 6: a cell is over 1,048,576"),
+    "a flood of empty rows": ("\n" * 10_001 + CLEAN, "starts with 10,000 empty rows"),
     "totals without a word": ("g,n\n" + "a,1\nb,2\n" * 6 + ",18\n", "line 14.*18 is the sum"),
     "short row": (with_row("EU,1"), "line 4 has 2 cells, but there are 3"),
     "long row": (with_row("EU,1,5,Bonn"), "line 4 has 4 cells, but there are 3"),
@@ -184,6 +187,12 @@ def test_categorical_lets_numbers_and_words_mix(read):
 def test_a_value_called_total_is_no_totals_row(read):
     assert len(read("loss,n\ntotal,1\npartial,2\ntotal,3\n")) == 3
     assert len(read(STAFF + "Total loss,f,5\nTotal loss,,7\n" + STAFF[13:])) == 26
+
+
+def test_a_flood_of_empty_rows_is_not_held_and_hides_no_row(read, write):
+    content = STAFF + ",,\n" * 10_001 + STAFF[13:]
+    assert not inspect(write(content)).complete
+    assert len(read(content)) == 24
 
 
 def test_long_identifiers_are_not_rounded_together(read):
