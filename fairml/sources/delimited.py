@@ -25,6 +25,7 @@ _ENCODINGS = (
     *(f"cp{page}" for page in range(1250, 1258)),
 )
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)[\s>]", re.IGNORECASE)
 
 # The line on which a record starts, and its cells.
 Record = tuple[int, list[str]]
@@ -40,10 +41,16 @@ def is_blank(cells: Iterable[str]) -> bool:
     return not "".join(cells).strip()
 
 
+def is_web_page(head: bytes) -> bool:
+    return bool(_WEB_PAGE.match(head))
+
+
 def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialect, int]:
     """The dialect and the lines to skip. `probe` is non-ASCII text from anywhere in the file."""
     with opened(path) as file:
         head = file.read(HEAD_BYTES)
+    if is_web_page(head):
+        raise FairMLError(f"{path} is a web page. Save its table as CSV or xlsx.")
     encoding = source.encoding or _encoding(probe or non_ascii_lines(head))
     try:
         text = head.decode(encoding, errors="replace").removeprefix("\ufeff")

@@ -17,9 +17,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         self.send_response(404 if "absent" in self.path else 200)
-        self.send_header("Content-Length", str(len(BODY) + 50 * ("cut" in self.path)))
+        body = {"/page.csv": b"<!DOCTYPE html>\n<p>Sign in", "/void.csv": b""}.get(self.path, BODY)
+        self.send_header("Content-Length", str(len(body) + 50 * ("cut" in self.path)))
         self.end_headers()
-        self.wfile.write(BODY)
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -53,6 +54,8 @@ def test_a_file_is_downloaded_once_and_again_when_its_copy_is_damaged(server):
     ("name", "sha256", "message"),
     [
         ("rows.csv", "0" * 64, "does not have the SHA-256"),
+        ("page.csv", None, "gave a web page"),
+        ("void.csv", None, "gave an empty file"),
         ("cut.csv", None, "could not be downloaded"),
         ("absent.csv", None, "404.*put it as absent.csv in the folder that FAIRML_DATA names"),
     ],

@@ -118,6 +118,22 @@ def test_a_label_that_looks_missing_is_an_outcome_and_is_pointed_out(read):
     assert '"N/A" counts as an outcome' in data.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("values", "doubted"),
+    [("Yes No Y", ["Y"]), ("Yes No TRUE", ["TRUE"]), ("Yes No Withdrawn", []), ("Yes Y", [])],
+)
+def test_another_spelling_of_the_favourable_value_is_pointed_out(read, values, doubted):
+    data = read("\n".join(["y", *values.split()]), label=Label("y", OneOf("yes")))
+    assert [warning.split('"')[5] for warning in data.warnings] == doubted
+
+
+def test_a_failed_formula_is_no_outcome(read):
+    content, label = "y\nyes\nno\n#REF!\n", Label("y", OneOf("yes"))
+    with pytest.raises(FairMLError, match='line 4, column "y": "#REF!" is a spreadsheet'):
+        read(content, label=label)
+    assert read(content, label=label, missing=["#REF!"]).label.tolist() == [1, 0]
+
+
 def test_a_file_that_spells_the_sides_its_own_way_is_refused(write):
     def dataset(second, **clauses):
         sources = [Source(write("y\nyes\nno\n")), Source(write(second, "b.csv"))]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from fairml.errors import FairMLError
 from fairml.runtime.data.ledger import File
 from fairml.sources import Source, download_folder, file_name, is_url, locate
+from fairml.sources.delimited import HEAD_BYTES, is_web_page
 
 TIMEOUT_SECONDS = 30
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -42,7 +43,7 @@ def _download(url: str, sha256: str | None) -> Path:
     folder = download_folder(url)
     try:
         known = sha256 and f"sha256:{sha256}"
-        return Path(pooch.retrieve(url, known, name, folder, downloader=downloader))
+        return _checked(Path(pooch.retrieve(url, known, name, folder, downloader=downloader)), url)
     except OSError as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"HTTP status {status}" if status else error.strerror or type(error).__name__
@@ -57,3 +58,16 @@ def _download(url: str, sha256: str | None) -> Path:
     finally:
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
+
+
+def _checked(path: Path, url: str) -> Path:
+    """A sign-in page comes with status 200, and would stand in for the data from then on."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    if head and not is_web_page(head):
+        return path
+    path.unlink()
+    raise FairMLError(
+        f"{url} gave {'a web page' if head else 'an empty file'}, so it was discarded. "
+        "Give the address of the data file itself."
+    )

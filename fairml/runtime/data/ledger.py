@@ -37,6 +37,7 @@ MOST_REMEMBERED = 20_000
 _MOST_LISTABLE = 300
 COUNTS = ("read", "filtered", "undecided", "unlabelled", "used")
 
+_SYNONYMS = ({"yes", "y", "1"}, {"no", "n", "0"}, {"male", "man"}, {"female", "woman"})
 _SLIPS = re.compile(r"^[.,;:'\"`*]+(?!\d)|[.,;:!'\"`*]+$|(?<=[^\W\d])[-_ .](?=[^\W\d])| ")
 
 
@@ -117,6 +118,18 @@ class Vocabulary:
                     f"fall on different sides. Name both: {listed(family)}."
                 )
         self._check_files(column, set().union(*tests))
+
+    def respellings(self) -> Iterator[tuple[str, str]]:
+        """Unnamed values that seem to mean a named one, such as Y beside Yes, with that one."""
+        spellings = commonest_spellings(self.spellings.items())
+        named = {key_of(value) for test in self.tests for value in test} & spellings.keys()
+        others = spellings.keys() - named
+        # Two values are the two sides, however alike they look.
+        for key, other in product(sorted(named), sorted(others)) if len(spellings) > 2 else ():
+            short, long = sorted((key, other), key=len)
+            cut = len(short) <= 2 < len(long) and long.isalpha() and long.startswith(short)
+            if cut or any({key, other} <= words for words in _SYNONYMS):
+                yield spellings[other], spellings[key]
 
     def _check_files(self, column: str, named: set[str]) -> None:
         """A file with Y and N, beside one with yes and no, would fall wholly on one side."""
@@ -239,14 +252,22 @@ class Ledger:
         self.warnings = list(dict.fromkeys([*self.warnings, *self._doubts(dataset)]))
 
     def _doubts(self, dataset: Dataset) -> Iterator[str]:
-        if label := dataset.label:
-            texts = self.vocabulary(label.column).spellings
+        columns = [protected.column for protected in dataset.protected]
+        sided = [column for column, vocabulary in self.vocabularies.items() if vocabulary.files]
+        outcomes = [dataset.label.column] if dataset.label else []
+        for column in dict.fromkeys(outcomes + [name for name in sided if name not in columns]):
+            texts = self.vocabulary(column).spellings
             if markers := [text for text in texts if fold(text) in MISSING_MARKERS]:
                 yield (
-                    f"In the label {quoted(label.column)}, {listed(markers)} counts as an outcome. "
+                    f"In the column {quoted(column)}, {listed(markers)} counts as an outcome. "
                     "If it stands for none, declare it with `missing`."
                 )
-        columns = [protected.column for protected in dataset.protected]
+        for column in sided:
+            for other, named in self.vocabulary(column).respellings():
+                yield (
+                    f"In the column {quoted(column)}, the model names {quoted(named)} but not "
+                    f"{quoted(other)}, so they are on different sides. If they are one, name both."
+                )
         if dataset.label and dataset.label.task == "multiclass":
             columns.append(dataset.label.column)
         for column in columns:

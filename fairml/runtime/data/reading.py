@@ -15,13 +15,15 @@ from fairml.runtime.data.dataset import Dataset
 from fairml.runtime.data.dates import DateReader
 from fairml.runtime.data.files import DataFile
 from fairml.runtime.data.kinds import Kind, kind_of
-from fairml.runtime.data.numbers import NumberReader, encoded, is_string
+from fairml.runtime.data.numbers import NumberReader, encoded, first_row, is_string
 from fairml.runtime.data.roles import Roles, is_stored, stored_inputs
 from fairml.runtime.data.totals import Sums
 from fairml.runtime.data.values import categorical, key_of, spell
 from fairml.runtime.rows import Array
 from fairml.sources.layout import identifies
 from fairml.sources.names import fold, names_identifier, quoted, tidy
+
+_CELL_ERRORS = ("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def typed_batches(
                 columns[name] = pd.array(pc.utf8_trim_whitespace(values.cast(pa.string())), "str")
             else:
                 columns[name] = _text(values, markers)
+                _refuse_cell_errors(cells, name, columns[name])
         table = pd.DataFrame(columns, pd.RangeIndex(cells.size), copy=False)
         _refuse_repeated_header(cells, table, kinds)
         sums.add(table)
@@ -142,6 +145,15 @@ def _text(values: pa.Array, markers: set[str]) -> pd.Categorical:
     )
     kept = [text if text and not (markers and key_of(text) in markers) else None for text in texts]
     return categorical(codes, kept)
+
+
+def _refuse_cell_errors(cells: Cells, name: str, column: pd.Categorical) -> None:
+    """A failed formula would be a group, or an unfavourable outcome."""
+    faulty = np.flatnonzero(column.categories.isin(_CELL_ERRORS)).tolist()
+    if (row := first_row(column.codes, faulty)) is not None:
+        shown = quoted(column[row])
+        advice = f"Correct it, or declare it with missing {shown}."
+        raise cells.error(row, name, f"{shown} is a spreadsheet's error. {advice}")
 
 
 def _vectors(cells: Cells, name: str) -> Array:
