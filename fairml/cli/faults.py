@@ -31,6 +31,8 @@ def reporting_faults() -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _end(f"error: {place}{error.strerror or error}", error, FAULT)
+    except MemoryError as error:
+        _end("error: Out of memory. Use fewer features or --jobs, or `sample`.", error, FAULT)
     except Exception:
         traceback.print_exc()
         sys.exit(FAULT)

@@ -8,6 +8,7 @@ import pytest
 from support import fairml, planted_model
 
 from fairml import load
+from fairml.cli.faults import reporting_faults
 
 PLAIN = "classifier LogisticRegression"
 
@@ -80,3 +81,9 @@ def test_predict_takes_the_layout_options_that_its_errors_advise(run, tmp_path):
 def test_a_file_name_in_an_error_cannot_steer_the_terminal(tmp_path):
     shown = fairml("init", tmp_path / "a\x07\x9b\u202e.csv").output
     assert "a\ufffd\ufffd\ufffd.csv" in shown
+
+
+def test_running_out_of_memory_is_a_message(capsys):
+    with pytest.raises(SystemExit, match="2"), reporting_faults():
+        bytearray(1 << 62)
+    assert capsys.readouterr().err.startswith("error: Out of memory")
