@@ -5,10 +5,12 @@ and those of the test part are flipped. Neither may change a single prediction.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from stored.pickled import assert_listed
 from support import BACKENDS, record, records, run_model
 
 import fairml
@@ -38,6 +40,7 @@ class Run:
     results: dict
     # From the saved model, for the test rows without their labels.
     predicted: pd.DataFrame
+    folder: Path
 
     def variant(self, name):
         variants = records(self.results, "variants", kind="classifier")
@@ -107,7 +110,7 @@ def trial(request, people, tmp_path_factory):
         results = run_model(model, folder, backend)
         assert [v["reason"] for v in results["variants"] if v["status"] != "ok"] == []
         new_rows = people.drop(columns="outcome").tail(TEST_ROWS)
-        return Run(results, fairml.load(folder / "out").predict(new_rows))
+        return Run(results, fairml.load(folder / "out").predict(new_rows), folder / "out")
 
     flipped = people["outcome"] ^ (people.index >= ROWS - TEST_ROWS)
     numbered = run(np.where(people["outcome"], 0, 1), "0")
@@ -148,3 +151,7 @@ def test_the_saved_model_predicts_what_was_measured(trial, people):
     assert {g["group"]: g["selection_rate"] for g in groups} == pytest.approx(rates.to_dict())
     # Left to themselves, some library methods deny everyone of neither side.
     assert rates[["c", "(unknown)"]].between(0.15, 0.85).all()
+
+
+def test_the_saved_model_names_only_what_is_listed(trial):
+    assert_listed(trial.numbered.folder)

@@ -123,6 +123,10 @@ class GroupThresholded(Predictor):
     predictor: Predictor
     search: GroupThresholds
 
+    def __post_init__(self) -> None:
+        # Deciding needs only the thresholds, and whatever is saved can never be renamed.
+        self.search.set_params(objective=None, bounds=())
+
     def predict(self, rows: Rows) -> Prediction:
         scores = self.predictor.predict(rows).scores_for("GroupThresholds")
         chances = self.search.chances(scores, sensitive_features=groups(rows))

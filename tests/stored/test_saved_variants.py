@@ -1,0 +1,67 @@
+"""What saved variants name stays where it is. Each method's are checked in test_every_method.py."""
+
+import dataclasses
+import pkgutil
+
+import numpy as np
+import pytest
+from stored.pickled import MIGRATE, assert_listed, listed_names
+from support import planted_table, run_model
+
+BINARY = 'label hired favorable "yes" protected sex privileged "male"'
+LINEAR = "classifier LogisticRegression select max accuracy"
+DERIVES = """
+  derive ratio = merit / proxy
+  derive band = bin(merit, [-1, 1])
+  derive size = floor(max(merit, proxy)) + log(abs(min(merit, proxy)) + 1)
+  derive late = applied > date("2024-02-01")
+  derive northern = if region in ["north"] then 1 else 0
+  derive stayed = region == origin
+  where insured or merit > 0
+"""
+MODELS = {
+    "derives": (f"{BINARY} {DERIVES}", LINEAR),
+    "conditions": (
+        "label merit favorable > 0 protected proxy privileged in 0..9 drop hired, level "
+        "sample 1000 split 3 folds with validation",
+        LINEAR,
+    ),
+    "threshold": (BINARY, f"{LINEAR} threshold 0.4 scale standard"),
+    "multi-class": (
+        "label level multiclass protected sex",
+        "classifier NaiveBayes select max accuracy",
+    ),
+    "regression": (
+        "label merit continuous protected sex",
+        "regressor LinearRegression prepare CorrelationRemover mitigation ExponentiatedGradient "
+        "select max mean_squared_error",
+    ),
+}
+
+
+@pytest.mark.parametrize(("name", "fields"), listed_names().items(), ids=listed_names())
+def test_a_listed_name_is_still_there_with_its_fields(name, fields):
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        missing = getattr(error, "name", None) or "fairml"
+        if isinstance(error, ModuleNotFoundError) and not missing.startswith("fairml"):
+            pytest.skip(f"{missing} is not installed")
+        pytest.fail(f"{name} is gone. {MIGRATE}")
+    if dataclasses.is_dataclass(found):
+        declared = {field.name for field in dataclasses.fields(found)}
+        assert declared == fields, f"The fields of {name} changed. {MIGRATE}"
+
+
+@pytest.mark.parametrize(("dataset", "study"), MODELS.values(), ids=MODELS)
+def test_a_saved_variant_names_only_what_is_listed(dataset, study, tmp_path):
+    table = planted_table()
+    table.assign(
+        level=np.digitize(table["merit"], [-1, 1]),
+        applied=np.datetime64("2024-01-01") + table.index.to_numpy() % 60,
+        origin=table["region"].to_numpy()[::-1],
+        insured=table.index % 3 > 0,
+    ).to_csv(tmp_path / "people.csv", index=False)
+    model = f'dataset d {{ source "people.csv" {dataset} }} experiment e on d {{ {study} }}'
+    run_model(model, tmp_path)
+    assert_listed(tmp_path / "out")
