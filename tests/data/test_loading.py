@@ -118,13 +118,20 @@ def test_a_label_that_looks_missing_is_an_outcome_and_is_pointed_out(read):
     assert '"N/A" counts as an outcome' in data.warnings[0]
 
 
-@pytest.mark.parametrize(
-    ("values", "doubted"),
-    [("Yes No Y", ["Y"]), ("Yes No TRUE", ["TRUE"]), ("Yes No Withdrawn", []), ("Yes Y", [])],
-)
-def test_another_spelling_of_the_favourable_value_is_pointed_out(read, values, doubted):
+@pytest.mark.parametrize("other", ["Y", "TRUE"])
+def test_another_spelling_of_the_favourable_value_is_refused(read, declare, other):
+    content = f"y,g\nYes,a\nNo,a\n{other},b\n"
+    with pytest.raises(FairMLError, match=f'both "Yes" and "{other}"'):
+        read(content, label=Label("y", OneOf("yes")))
+    assert read(content, label=Label("y", OneOf("yes", other))).label.tolist() == [1, 0, 1]
+    apart = declare(content, 'derive won = y == "yes" label won favorable true')
+    assert load(apart).label.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("values", ["Yes No Withdrawn", "Yes Y"])
+def test_unlike_values_and_the_only_two_are_no_respelling(read, values):
     data = read("\n".join(["y", *values.split()]), label=Label("y", OneOf("yes")))
-    assert [warning.split('"')[5] for warning in data.warnings] == doubted
+    assert (data.label.sum(), data.warnings) == (1, [])
 
 
 def test_a_failed_formula_is_no_outcome(read):

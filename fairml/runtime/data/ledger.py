@@ -118,8 +118,15 @@ class Vocabulary:
                     f"fall on different sides. Name both: {listed(family)}."
                 )
         self._check_files(column, set().union(*tests))
+        if self.files and (pair := next(self._respellings(), None)):
+            other, known = map(quoted, pair)
+            raise FairMLError(
+                f"The column {quoted(column)} holds both {known} and {other}, but the model names "
+                "only the first, so they would fall on different sides. If they mean the same, "
+                "name both. If not, `derive` a column that is true for the first, and use that."
+            )
 
-    def respellings(self) -> Iterator[tuple[str, str]]:
+    def _respellings(self) -> Iterator[tuple[str, str]]:
         """Unnamed values that seem to mean a named one, such as Y beside Yes, with that one."""
         spellings = commonest_spellings(self.spellings.items())
         named = {key_of(value) for test in self.tests for value in test} & spellings.keys()
@@ -261,12 +268,6 @@ class Ledger:
                 yield (
                     f"In the column {quoted(column)}, {listed(markers)} counts as an outcome. "
                     "If it stands for none, declare it with `missing`."
-                )
-        for column in sided:
-            for other, named in self.vocabulary(column).respellings():
-                yield (
-                    f"In the column {quoted(column)}, the model names {quoted(named)} but not "
-                    f"{quoted(other)}, so they are on different sides. If they are one, name both."
                 )
         if dataset.label and dataset.label.task == "multiclass":
             columns.append(dataset.label.column)
