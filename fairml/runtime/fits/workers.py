@@ -1,5 +1,6 @@
 """Where tasks run: in this process, in local workers or on a Dask cluster."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -49,10 +50,11 @@ def run_tasks(
         return
     parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(
-            joblib.delayed(_run_quietly)(index, task, cloudpickle.dumps(code), *data)
+        for index, result in parallel(
+            joblib.delayed(_run_in_worker)(index, task, cloudpickle.dumps(code), *data)
             for index, (code, *data) in enumerate(calls)
-        )
+        ):
+            yield index, cloudpickle.loads(result)
     except BrokenExecutor as error:
         raise FairMLError(
             "A worker process was killed, most often for lack of memory. "
@@ -60,10 +62,13 @@ def run_tasks(
         ) from error
 
 
-def _run_quietly(
-    index: int, task: Callable[..., ResultT], code: bytes, *data: Any
-) -> tuple[int, ResultT]:
+def _run_in_worker(
+    index: int, task: Callable[..., Any], code: bytes, *data: Any
+) -> tuple[int, bytes]:
     # Unpickling imports the script's libraries in any order, and some log as they load.
     with quiet_imports():
         loaded = cloudpickle.loads(code)
-    return index, task(loaded, *data)
+    result = cloudpickle.dumps(task(loaded, *data))
+    # The arrays are mapped files, and joblib waits up to a second for any that is still held.
+    gc.collect()
+    return index, result
