@@ -1,5 +1,7 @@
 """The `fairml` command. Each subcommand is imported only when it is called."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -34,3 +36,6 @@ def main() -> None:
     """
     # Arrow's own allocator keeps what reading took, where NumPy and the fits cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Searching the libraries' own objects for cycles takes a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
