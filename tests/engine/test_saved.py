@@ -9,6 +9,7 @@ from support import planted_model, planted_table, record, run_model, split_posit
 
 import fairml
 from fairml.errors import FairMLError
+from fairml.runtime.engine.spreadsheets import csv_bytes
 
 STUDY = """classifier LogisticRegression mitigation EqualizedOdds
     select min equalized_odds_difference metrics accuracy"""
@@ -87,3 +88,13 @@ def test_predict_never_replaces_a_file_unasked(saved, tmp_path):
     result = support.fairml("predict", folder, tmp_path / "new.csv", "-o", tmp_path / "mine.csv")
     assert result.exit_code == 2
     assert (tmp_path / "mine.csv").read_text() == "mine"
+
+
+def test_identifiers_that_look_like_formulas_stay_text():
+    frame = pd.DataFrame({"id": ["A-1", " =1+1", "-5"], "name": ["a=b", "c", None]})
+    assert csv_bytes(frame).decode("utf-8-sig").splitlines() == [
+        "id,name",
+        "A-1,a=b",
+        "' =1+1,c",
+        "-5,",
+    ]

@@ -13,14 +13,19 @@ if TYPE_CHECKING:
     from fairml.runtime.data import Data
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+MAY_BE_FORMULA = r"^[^0-9A-Za-z]"
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     safe = frame.rename(columns=_as_text)
     for position, kind in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind) and not pd.api.types.is_datetime64_dtype(kind):
-            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_as_text))
+        if pd.api.types.is_numeric_dtype(kind) or pd.api.types.is_datetime64_dtype(kind):
+            continue
+        column = safe.iloc[:, position]
+        # Most text columns hold no formula, and one vectorised pass shows it.
+        if not isinstance(kind, pd.StringDtype) or column.str.contains(MAY_BE_FORMULA).any():
+            safe.isetitem(position, column.astype(object).map(_as_text))
     # Without the byte order mark Excel misreads every letter outside ASCII.
     return safe.to_csv(index=False).encode("utf-8-sig")
 
