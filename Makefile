@@ -18,6 +18,7 @@ test-slow: $(VENV)/.installed-test
 
 test-heavy: $(HEAVY)/.installed
 	$(HEAVY)/bin/pytest -q -n auto -m heavy
+	$(HEAVY)/bin/pytest -q tests/catalog/test_estimators.py
 
 # Needs Chromium on PATH.
 test-browser: $(VENV)/.installed-test $(VENV)/.installed-dev

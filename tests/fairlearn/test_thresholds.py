@@ -88,6 +88,7 @@ def test_replicated_rows_keep_every_running_share():
     assert np.abs(error).max() <= 1 / RESOLUTION
 
 
+@pytest.mark.heavy
 def test_float32_scores_and_single_rows(parts):
     xgboost = pytest.importorskip("xgboost")
     train, validation, test = parts
