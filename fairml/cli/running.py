@@ -2,6 +2,7 @@
 
 import linecache
 import shlex
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,10 +36,27 @@ class Script:
         file = str(self.path.resolve())
         linecache.cache[file] = (len(self.text), None, self.text.splitlines(keepends=True), file)
         namespace: dict[str, Any] = {"__name__": "generated_script", "__file__": file}
-        exec(compile(self.text, file, "exec"), namespace)
+        try:
+            exec(compile(self.text, file, "exec"), namespace)
+        except Exception as error:
+            if library := _failed_import(error):
+                raise FairMLError(
+                    f"{library} is installed but cannot be imported ({error}). That usually means "
+                    "that it does not support the installed version of another library, such as "
+                    "NumPy. Install versions that go together, or uninstall it."
+                ) from error
+            raise
         run = runtime.run(namespace["PROJECT"], options, self.text)
         run.results["provenance"]["model"]["text"] = self.plan.text
         return run
+
+
+def _failed_import(error: Exception) -> str | None:
+    """The library in whose own import the error arose."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    modules = [frame.f_globals for frame in frames if frame.f_code.co_name == "<module>"]
+    package = modules[-1]["__name__"].partition(".")[0] if modules else None
+    return None if package in ("fairml", "generated_script") else package
 
 
 def checked_plan(model: Path) -> Plan:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 
 import pandas as pd
 import pytest
@@ -129,3 +130,15 @@ def test_results_and_report_hold_no_rows(model, tmp_path):
     out = tmp_path / "m_results"
     for path in (out / "results.json", out / "report.html", *out.glob("models/*/*")):
         assert b"Applicant0" not in path.read_bytes(), path
+
+
+def test_a_library_that_breaks_as_it_loads_is_named(model, tmp_path, monkeypatch):
+    (tmp_path / "site" / "xgboost").mkdir(parents=True)
+    (tmp_path / "site" / "xgboost" / "__init__.py").write_text(
+        "import numpy\nnumpy.no_longer_there"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    monkeypatch.delitem(sys.modules, "xgboost", raising=False)
+    result = fairml("run", model("classifier XGBClassifier"))
+    assert result.exit_code == 2
+    assert "xgboost is installed but cannot be imported" in result.output
