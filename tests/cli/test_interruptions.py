@@ -6,9 +6,14 @@ import subprocess
 import sys
 import time
 
+import joblib
 import psutil
 import pytest
 from support import fairml, planted_model
+
+from fairml.errors import FairMLError
+from fairml.runtime import Options
+from fairml.runtime.fits.workers import workers
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -101,3 +106,9 @@ def test_a_write_that_fails_halfway_keeps_the_earlier_results(earlier, tmp_path)
     assert "Traceback" not in done.stderr
     assert "m_results" in done.stderr
     assert contents(tmp_path / "m_results") == earlier
+
+
+def test_a_worker_that_dies_outside_a_fit_gets_the_same_message():
+    # An audit hands its files to joblib itself.
+    with pytest.raises(FairMLError, match="worker process was killed"), workers(Options(jobs=2)):
+        joblib.Parallel()(joblib.delayed(os._exit)(1) for _ in range(2))

@@ -24,7 +24,13 @@ def workers(options: Options) -> Iterator[None]:
     """Direct every `joblib.Parallel` inside to the workers that the options ask for."""
     if options.scheduler is None:
         with joblib.parallel_config("loky", n_jobs=options.jobs or -1, inner_max_num_threads=1):
-            yield
+            try:
+                yield
+            except BrokenExecutor as error:
+                raise FairMLError(
+                    "A worker process was killed, most often for lack of memory. "
+                    "Run again with fewer --jobs; the fits that finished are cached."
+                ) from error
         return
     if find_spec("distributed") is None:
         raise FairMLError(f"--scheduler needs Dask. {how_to_install('dask')}")
@@ -49,17 +55,11 @@ def run_tasks(
         yield from enumerate(task(*call) for call in calls)
         return
     parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
-    try:
-        for index, result in parallel(
-            joblib.delayed(_run_in_worker)(index, task, cloudpickle.dumps(code), *data)
-            for index, (code, *data) in enumerate(calls)
-        ):
-            yield index, cloudpickle.loads(result)
-    except BrokenExecutor as error:
-        raise FairMLError(
-            "A worker process was killed, most often for lack of memory. "
-            "Run again with fewer --jobs; the fits that finished are cached."
-        ) from error
+    for index, result in parallel(
+        joblib.delayed(_run_in_worker)(index, task, cloudpickle.dumps(code), *data)
+        for index, (code, *data) in enumerate(calls)
+    ):
+        yield index, cloudpickle.loads(result)
 
 
 def _run_in_worker(
