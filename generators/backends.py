@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any
@@ -45,6 +45,9 @@ class Backend:
     package: str
     # An import that must run before the library's own.
     first_import: str = ""
+    _methods: dict[str, Method | None] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @cached_property
     def templates(self) -> Environment:
@@ -65,6 +68,11 @@ class Backend:
 
     def method(self, name: str) -> Method | None:
         """The method of this catalog name, if a template writes it."""
+        if name not in self._methods:
+            self._methods[name] = self._render_method(name)
+        return self._methods[name]
+
+    def _render_method(self, name: str) -> Method | None:
         entry = method_entry(name)
         if entry is None or not entry.needs_template:
             return None

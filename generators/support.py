@@ -82,23 +82,21 @@ def lacking(backend: Backend, plan: Plan) -> list[str]:
 def require_a_mitigation(backends: list[Backend], plan: Plan) -> None:
     """Refuse an experiment of whose mitigations these backends can run none."""
     for study in plan.studies:
-        if not isinstance(study, Experiment):
-            continue
-        able = [
-            backend
-            for backend in dict.fromkeys([*backends, *all_backends().values()])
-            if any(
-                all(has(backend, step, study) for step in (*study.prepare, *chain.steps))
-                for chain in study.mitigations or [Chain(())]
-            )
-        ]
-        if not set(able) & set(backends):
+        if isinstance(study, Experiment) and not any(_mitigates(b, study) for b in backends):
+            able = [other for other in all_backends().values() if _mitigates(other, study)]
             titles = " or ".join(backend.title for backend in backends)
             advice = f" Use the backend {able[0].name}." if able else ""
             raise FairMLError(
                 f"No mitigation of the experiment {study.name} is available on {titles}, "
                 f"which lacks {', '.join(lacking(backends[0], plan))}.{advice}"
             )
+
+
+def _mitigates(backend: Backend, study: Experiment) -> bool:
+    return any(
+        all(has(backend, step, study) for step in (*study.prepare, *chain.steps))
+        for chain in study.mitigations or [Chain(())]
+    )
 
 
 def missing_extras(backend: Backend, plan: Plan) -> list[str]:
