@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from fairml import runtime as fm
-from fairml.runtime.data import load
-from fairml.runtime.measure import Measured, measure
+from fairml.data import load
+from fairml.measure import Measured, measure
 
 CORE = (
     "accuracy",

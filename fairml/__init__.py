@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fairml.version import __version__
 
 if TYPE_CHECKING:
-    from fairml.runtime.saving.saved import SavedModel
+    from fairml.saving.saved import SavedModel
 
 __all__ = ["__version__", "load"]
 
@@ -14,6 +14,6 @@ __all__ = ["__version__", "load"]
 def load(folder: str | os.PathLike[str], study: str | None = None) -> "SavedModel":
     """Open the variant that a run saved in `folder`. This runs code: trust the folder first."""
     # Imported here so that checking a model never loads NumPy.
-    from fairml.runtime.saving import saved
+    from fairml.saving import saved
 
     return saved.load(folder, study)

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairml import plan
 from fairml.language.expressions import Expression, columns_in
-from fairml.sources import is_url
+from fairml.reading import is_url
 
 from .expressions import ExpressionWriter
 

@@ -8,7 +8,7 @@ import pandas as pd
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.generators.backends import backend_named
-from fairml.runtime.steps.learner import Goal
+from fairml.steps.learner import Goal
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from fairml.engine.project import Run
+from fairml.engine.spreadsheets import records_csv
 from fairml.report import html_report
 from fairml.results import TABLES
-from fairml.runtime.engine.spreadsheets import records_csv
-from fairml.runtime.project import Run
 
 
 def run_files(run: Run, refit: str) -> dict[str, bytes]:

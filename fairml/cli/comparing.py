@@ -7,10 +7,10 @@ from pathlib import Path
 from fairml.cli.artifacts import json_bytes, run_files
 from fairml.cli.output import output_folder
 from fairml.cli.running import Script, refit_command
+from fairml.measure.selection import choose
 from fairml.report import Comparison, compare, comparison_report
 from fairml.results import FORMAT, Record, Results
 from fairml.runtime import Options
-from fairml.runtime.measure.selection import choose
 
 
 def compare_scripts(

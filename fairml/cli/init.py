@@ -13,7 +13,7 @@ from fairml import example
 from fairml.cli.layout import LAYOUT, advising_options, layout_options
 from fairml.errors import FairMLError
 from fairml.files import write_all
-from fairml.sources import Source, file_name, is_url
+from fairml.reading import Source, file_name, is_url
 
 if TYPE_CHECKING:
     from fairml.starter.profile import Profile
@@ -104,8 +104,8 @@ def _write_example(folder: Path, overwrite: bool) -> Path:
 
 def _write_starter(data: str, model: Path, options: dict[str, Any]) -> None:
     from fairml.language.rendering import printable
+    from fairml.names import listed
     from fairml.plan import plan_text
-    from fairml.sources.names import listed
     from fairml.starter.draft import draft
     from fairml.starter.profile import Profile
     from fairml.starter.questions import Interview

@@ -41,7 +41,7 @@ def command(
     favourable label, also where that is 0.
     """
     from fairml.cli.terminal import warn
-    from fairml.runtime.engine.spreadsheets import csv_bytes
+    from fairml.engine.spreadsheets import csv_bytes
 
     _check_call(folder, data, output)
     if output and output.exists() and (not overwrite or output.samefile(data)):

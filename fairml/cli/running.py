@@ -15,8 +15,8 @@ from fairml.cli.terminal import warn
 from fairml.errors import FairMLError
 from fairml.generators import backends, generate, support
 from fairml.plan import Plan, plan_file
+from fairml.reading.files import DATA_SUFFIXES
 from fairml.results import Results
-from fairml.sources.files import DATA_SUFFIXES
 
 if TYPE_CHECKING:
     from fairml.runtime import Options, Run

@@ -13,7 +13,7 @@ from fairml.cli.faults import FAULT, MET, NOT_MET
 from fairml.results import Results
 
 if TYPE_CHECKING:
-    from fairml.runtime.fits.options import Options
+    from fairml.fits.options import Options
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def showing_progress(
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-    from fairml.runtime.fits.options import Options
+    from fairml.fits.options import Options
 
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
@@ -56,7 +56,7 @@ def finish_run(results: Results, folder: Path) -> NoReturn:
 
 def finish(runs: Iterable[Results], passed: bool | None, folder: Path) -> NoReturn:
     """Name the report and the next step, and end with the status that the runs earned."""
-    from fairml.runtime.saving.saved import FOLDER, MANIFEST
+    from fairml.saving.saved import FOLDER, MANIFEST
 
     click.echo(f"\nReport: {folder / 'report.html'}")
     saved = sorted(path.parent.name for path in folder.glob(f"{FOLDER}/*/{MANIFEST}"))

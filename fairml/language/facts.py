@@ -25,7 +25,7 @@ from fairml.language.model import (
     Study,
 )
 from fairml.language.values import entry_for
-from fairml.sources import fold, is_pattern, select
+from fairml.reading import fold, is_pattern, select
 
 DEFAULT_SPLIT = (("train", 60), ("validation", 20), ("test", 20))
 

@@ -14,7 +14,7 @@ from fairml.language.model import Clause, Dataset, Derive, Import, Model, Protec
 from fairml.language.parser import parse
 from fairml.language.spans import Document
 from fairml.language.wording import listed, quoted
-from fairml.sources import fold
+from fairml.reading import fold
 
 STD_FOLDER = Path(__file__).parent.parent / "std"
 

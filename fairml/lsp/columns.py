@@ -10,9 +10,9 @@ from fairml.language.facts import derives_of
 from fairml.language.model import Dataset, Missing, Source
 from fairml.language.validators import columns as checker
 from fairml.language.validators.sources import check_source
-from fairml.sources import fold
-from fairml.sources.names import quoted
-from fairml.sources.numbers import decimal_marks, is_word, readings
+from fairml.names import quoted
+from fairml.reading import fold
+from fairml.reading.numbers import decimal_marks, is_word, readings
 
 # A column with more different numbers than this holds amounts, not codes.
 MOST_CODES = 12

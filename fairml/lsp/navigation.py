@@ -8,7 +8,7 @@ from fairml.language.model import Block, Clause, Dataset, Derive, Description, P
 from fairml.language.spans import Document, Span
 from fairml.lsp.positions import Positions
 from fairml.lsp.reading import Reading
-from fairml.sources import fold
+from fairml.reading import fold
 
 LONGEST_DETAIL = 80
 

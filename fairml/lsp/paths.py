@@ -10,7 +10,7 @@ from fairml.language.constants import read_path, write_text
 from fairml.language.discovery import FOREIGN
 from fairml.lsp.cursor import Cursor
 from fairml.lsp.suggestions import Kind, Suggestion
-from fairml.sources.files import DATA_SUFFIXES
+from fairml.reading.files import DATA_SUFFIXES
 
 NOT_DATA = {".fairml", ".py", ".ipynb", ".md", ".html", ".json", ".toml"}
 MOST_ENTRIES = 2_000

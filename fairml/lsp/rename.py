@@ -14,7 +14,7 @@ from fairml.lsp.columns import Columns
 from fairml.lsp.navigation import declared_columns
 from fairml.lsp.positions import real
 from fairml.lsp.reading import Reading
-from fairml.sources import fold, is_pattern, select
+from fairml.reading import fold, is_pattern, select
 
 
 def renamable(reading: Reading, offset: int) -> Name:

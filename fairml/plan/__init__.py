@@ -6,7 +6,6 @@ studies a column has one spelling, which matches the file's header after `source
 
 from pathlib import Path
 
-from fairml.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 from fairml.language import Checked, ModelError, check_file, check_text
 from fairml.plan.builder import build
 from fairml.plan.shapes import (
@@ -26,6 +25,7 @@ from fairml.plan.shapes import (
     Study,
     Sweep,
 )
+from fairml.spec.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 
 __all__ = [
     "Audit",

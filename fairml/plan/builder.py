@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from fairml import clauses
 from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Parameter
 from fairml.language import Checked, model
 from fairml.language.expressions import Items, Name, Node
@@ -12,7 +11,8 @@ from fairml.language.facts import DEFAULT_SPLIT, Facts, derives_in_order, featur
 from fairml.language.source_options import source_options
 from fairml.language.values import constant, entry_for, extent, members, parameter_for, value_of
 from fairml.plan import shapes as plan
-from fairml.sources import fold
+from fairml.reading import fold
+from fairml.spec import clauses
 
 _T = TypeVar("_T")
 

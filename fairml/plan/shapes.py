@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from fairml import clauses
 from fairml.catalog.schema import Stage, Task
-from fairml.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 from fairml.language import Diagnostic
 from fairml.language.expressions import Expression, Scalar
 from fairml.language.model import Operator
+from fairml.spec import clauses
+from fairml.spec.clauses import Metric, Requirement, Select, SmallGroups, Threshold
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,6 @@
 """The API that generated code imports."""
 
-from fairml.clauses import Metric, Requirement, Select, SmallGroups, Sweep, Threshold
-from fairml.runtime.data import (
-    Between,
-    Compare,
-    Dataset,
-    Folds,
-    Label,
-    OneOf,
-    Protected,
-    Sample,
-    Source,
-    Split,
+from fairml.data import (
     bins,
     choose,
     date,
@@ -24,16 +13,43 @@ from fairml.runtime.data import (
     matches,
     truth,
 )
-from fairml.runtime.engine.audit import Audit
-from fairml.runtime.engine.decisions import AboveMedian, Decisions, Top
-from fairml.runtime.fits.options import Options
-from fairml.runtime.notes import Subject, Table
-from fairml.runtime.predictors import FittedEstimator, Prediction, Predictor
-from fairml.runtime.project import Project, Run, run
-from fairml.runtime.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Rows
-from fairml.runtime.steps.custom import custom_estimator
-from fairml.runtime.steps.learner import Learner
-from fairml.runtime.study import Experiment, Step
+from fairml.engine.project import Project, Run, run
+from fairml.fits.options import Options
+from fairml.notes import Subject, Table
+from fairml.predictors import FittedEstimator, Prediction, Predictor, Transformed
+from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Rows
+from fairml.spec import (
+    AboveMedian,
+    Among,
+    Audit,
+    Baseline,
+    Between,
+    Bottom,
+    Compare,
+    Dataset,
+    Decisions,
+    Experiment,
+    Folds,
+    Label,
+    Metric,
+    Model,
+    OneOf,
+    Over,
+    Protected,
+    Requirement,
+    Sample,
+    Select,
+    SmallGroups,
+    Source,
+    Split,
+    Step,
+    Sweep,
+    Text,
+    Threshold,
+    Top,
+)
+from fairml.steps.custom import custom_estimator
+from fairml.steps.learner import Learner
 
 __all__ = [
     "NEITHER",
@@ -41,8 +57,11 @@ __all__ = [
     "UNKNOWN",
     "UNPRIVILEGED",
     "AboveMedian",
+    "Among",
     "Audit",
+    "Baseline",
     "Between",
+    "Bottom",
     "Compare",
     "Dataset",
     "Decisions",
@@ -53,8 +72,10 @@ __all__ = [
     "Label",
     "Learner",
     "Metric",
+    "Model",
     "OneOf",
     "Options",
+    "Over",
     "Prediction",
     "Predictor",
     "Project",
@@ -71,8 +92,10 @@ __all__ = [
     "Subject",
     "Sweep",
     "Table",
+    "Text",
     "Threshold",
     "Top",
+    "Transformed",
     "bins",
     "choose",
     "custom_estimator",

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairml.catalog.schema import Task
+from fairml.data import Between, Compare, Condition, Label, OneOf, Protected
+from fairml.data.ledger import loosely
+from fairml.data.values import Value, key_of, plain
 from fairml.errors import FairMLError
-from fairml.runtime.data import Between, Compare, Condition, Label, OneOf, Protected
-from fairml.runtime.data.ledger import loosely
-from fairml.runtime.data.values import Value, key_of, plain
-from fairml.sources import fold
-from fairml.sources.names import listed, quoted
-from fairml.sources.numbers import readings
+from fairml.names import listed, quoted
+from fairml.reading import fold
+from fairml.reading.numbers import readings
 from fairml.starter.profile import Column, Profile
 
 Harm = Literal["selection", "opportunity", "errors"]

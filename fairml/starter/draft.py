@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairml.clauses import SmallGroups
+from fairml.data import Data, Dataset, Protected, Split, load, split
+from fairml.data.values import count_codes, is_number
 from fairml.errors import FairMLError
-from fairml.runtime.data import Data, Dataset, Protected, Split, load, split
-from fairml.runtime.data.dataset import DEFAULT_SPLIT
-from fairml.runtime.data.values import count_codes, is_number
-from fairml.sources import Source
-from fairml.sources.layout import FEW_VALUES
-from fairml.sources.names import quoted
+from fairml.names import quoted
+from fairml.reading import Source
+from fairml.reading.layout import FEW_VALUES
+from fairml.spec.clauses import SmallGroups
+from fairml.spec.dataset import DEFAULT_SPLIT
 from fairml.starter.answers import Answers
 from fairml.starter.profile import Profile, telling_features
 

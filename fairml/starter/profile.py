@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fairml.data import Data, Dataset
+from fairml.data.features import is_categorical
+from fairml.data.kinds import Kind, kind_of
+from fairml.data.proxies import association, banded
+from fairml.data.schema import is_identifier, typed_batches
+from fairml.data.values import is_number, spell, unified
 from fairml.errors import FairMLError
-from fairml.runtime.data import Data, Dataset
-from fairml.runtime.data.cells import Cells, read_cells
-from fairml.runtime.data.download import fetch
-from fairml.runtime.data.features import is_categorical
-from fairml.runtime.data.files import DataFile
-from fairml.runtime.data.kinds import Kind, kind_of
-from fairml.runtime.data.proxies import association, banded
-from fairml.runtime.data.reading import is_identifier, typed_batches
-from fairml.runtime.data.values import is_number, spell, unified
-from fairml.sources import Layout, Source, fold
-from fairml.sources.layout import FEW_VALUES
-from fairml.sources.names import names_identifier, quoted, suggestion
-from fairml.sources.numbers import is_number as is_numeral
-from fairml.sources.numbers import is_word
+from fairml.names import names_identifier, quoted, suggestion
+from fairml.reading import Layout, Source, fold
+from fairml.reading.cells import Cells, read_cells
+from fairml.reading.data_file import DataFile
+from fairml.reading.download import fetch
+from fairml.reading.layout import FEW_VALUES
+from fairml.reading.numbers import is_number as is_numeral
+from fairml.reading.numbers import is_word
 
 # A feature gives the label away from this Cramér's V on, or for a number this rank correlation.
 _TELLING_ASSOCIATION = 0.85

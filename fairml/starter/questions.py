@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import click
 
+from fairml.data import Label, Protected
 from fairml.errors import FairMLError
-from fairml.runtime.data import Label, Protected
-from fairml.sources.names import fold, listed, quoted
+from fairml.names import fold, listed, quoted
 from fairml.starter.answers import (
     HARMS,
     STAGES,

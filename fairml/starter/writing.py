@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
+from fairml.data import Between, Condition, Label, OneOf, Protected, Source
 from fairml.language.constants import write_name, write_text
 from fairml.language.rendering import printable
-from fairml.runtime.data import Between, Condition, Label, OneOf, Protected, Source
 from fairml.starter.answers import HARMS, TASKS, Answers, Harm
 from fairml.starter.draft import Draft
 

@@ -7,6 +7,6 @@ BACKEND = Backend(
     name="aif360",
     title="AIF360",
     package=__name__,
-    first_import=f"from {__name__} import adapters  # First, to quieten AIF360's imports.",
+    first_import="from fairml.backends import aif360 as adapters  # First, to quieten AIF360.",
 )
 textx_generator = textx_generator_for(BACKEND)

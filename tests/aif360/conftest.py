@@ -3,7 +3,7 @@ import pytest
 from support import planted_rows
 from threadpoolctl import threadpool_limits
 
-from fairml.generators.aif360 import adapters  # noqa: F401  (first, as in a generated script)
+from fairml.backends import aif360 as adapters  # noqa: F401  (first, as in a generated script)
 
 
 @pytest.fixture(autouse=True)

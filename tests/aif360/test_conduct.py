@@ -59,7 +59,7 @@ def test_a_method_is_silent_saves_and_scores_rows_alone(
 def test_importing_the_adapters_is_silent_and_leaves_logging_alone():
     code = (
         "import logging, sys\n"
-        "from fairml.generators.aif360 import adapters\n"
+        "from fairml.backends import aif360 as adapters\n"
         "import aif360.algorithms.preprocessing, aif360.algorithms.postprocessing\n"
         "assert not logging.root.handlers and not logging.root.manager.disable\n"
         "assert 'cvxpy' not in sys.modules\n"

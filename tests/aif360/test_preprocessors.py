@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from support import fit_chain, fit_method, flags_of, planted_rows
 
 from fairml import runtime as fm
+from fairml.backends.aif360.distortion import Distortion
 from fairml.catalog import MITIGATIONS
 from fairml.errors import FairMLError
-from fairml.generators.aif360.adapters.distortion import Distortion
 
 
 @pytest.mark.skipif(

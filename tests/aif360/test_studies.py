@@ -82,7 +82,7 @@ def test_a_study_gives_the_published_figures_or_has_a_cause(public_data, tmp_pat
 )
 def test_a_preparation_has_the_shape_of_aif360s(public_data, tmp_path, dataset, rows, width):
     from fairml.cli.running import script_for
-    from fairml.runtime.data import Encoder, load
+    from fairml.data import Encoder, load
 
     model = tmp_path / "model.fairml"
     model.write_text(f"import std.aif360 experiment e on {dataset} {{}}")

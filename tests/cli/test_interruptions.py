@@ -12,8 +12,8 @@ import pytest
 from support import fairml, planted_model
 
 from fairml.errors import FairMLError
+from fairml.fits.workers import workers
 from fairml.runtime import Options
-from fairml.runtime.fits.workers import workers
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 

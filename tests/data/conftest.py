@@ -1,8 +1,8 @@
 import pytest
 
+from fairml.data import Dataset, Source, load
 from fairml.generators.datasets import dataset_code
 from fairml.plan import plan_text
-from fairml.runtime.data import Dataset, Source, load
 
 
 @pytest.fixture

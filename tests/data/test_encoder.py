@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from sklearn import preprocessing
 
+from fairml.data import Encoder, Label, OneOf, Protected, load
 from fairml.errors import FairMLError
-from fairml.runtime.data import Encoder, Label, OneOf, Protected, load
 
 ROWS = """case_id,g,x,job,code,y
 A1,f,1,nurse,2,no

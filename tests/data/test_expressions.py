@@ -5,8 +5,8 @@ import math
 import pandas as pd
 import pytest
 
+from fairml.data import load
 from fairml.errors import FairMLError
-from fairml.runtime.data import load
 
 ROWS = """g,x,y,town,home,day,end,ok
 a,1,2,Köln,KÖLN,2024-01-31,2024-02-02 12:00,yes

@@ -5,8 +5,7 @@ from collections import Counter
 
 import pytest
 
-from fairml.errors import FairMLError
-from fairml.runtime.data import (
+from fairml.data import (
     Between,
     Compare,
     Dataset,
@@ -16,12 +15,13 @@ from fairml.runtime.data import (
     Protected,
     Sample,
     Source,
-    cells,
-    delimited,
     file_tasks,
     load,
     proxies,
 )
+from fairml.errors import FairMLError
+from fairml.reading import cells
+from fairml.reading import text_batches as delimited
 
 PEOPLE = """g,age,y,w
 male,20,1,1

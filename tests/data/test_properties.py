@@ -7,8 +7,9 @@ import pandas as pd
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fairml.data import Encoder, Protected, load
 from fairml.errors import FairMLError
-from fairml.runtime.data import Encoder, Protected, delimited, load
+from fairml.reading import text_batches as delimited
 
 seeded = settings(
     max_examples=120,

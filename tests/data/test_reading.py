@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from fairml.data import Compare, Dataset, Label, OneOf, Protected, Source, load
 from fairml.errors import FairMLError
-from fairml.runtime.data import Compare, Dataset, Label, OneOf, Protected, Source, delimited, load
-from fairml.sources import inspect, locate, select
+from fairml.reading import inspect, locate, select
+from fairml.reading import text_batches as delimited
 
 CLEAN = "region,score,town\nEU,0.9,Köln\nNA,-0.25,Nîmes\nEU,1500.5,Köln\nNone,,São Paulo\n"
 ROWS = [
@@ -344,7 +345,7 @@ def test_missing_files_and_patterns(tmp_path):
 
 def test_inspecting_text_imports_no_array_library(write):
     code = (
-        "import sys, pathlib, fairml.sources as s; s.inspect(pathlib.Path(sys.argv[1]));"
+        "import sys, pathlib, fairml.reading as s; s.inspect(pathlib.Path(sys.argv[1]));"
         "assert not {'numpy', 'pandas', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, write(CLEAN)], check=True)

@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from fairml.clauses import SmallGroups
-from fairml.errors import FairMLError
-from fairml.runtime.data import (
+from fairml.data import (
     Compare,
     Dataset,
     Folds,
@@ -15,6 +13,8 @@ from fairml.runtime.data import (
     load,
     split,
 )
+from fairml.errors import FairMLError
+from fairml.spec.clauses import SmallGroups
 
 ROWS = "y,g,who,t\n" + "".join(
     f"{n % 2},{'ab'[n % 10 < 2]},{n // 3},{(n * 37) % 101}\n" for n in range(101)

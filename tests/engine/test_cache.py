@@ -7,8 +7,8 @@ from support import planted_model, planted_table, records
 
 from fairml import runtime as fm
 from fairml.cli.running import script_for
-from fairml.runtime.fits import cache
-from fairml.runtime.fits.fitting import fit_variants
+from fairml.fits import cache
+from fairml.fits.fitting import fit_variants
 
 STUDY = "classifier LogisticRegression mitigation Reweighing"
 
@@ -23,7 +23,7 @@ def fitted(tmp_path, monkeypatch):
         labels.extend(variant.label() for variant in variants)
         return fit_variants(variants, inputs, goal)
 
-    monkeypatch.setattr("fairml.runtime.engine.schedule.fit_variants", spy)
+    monkeypatch.setattr("fairml.engine.schedule.fit_variants", spy)
 
     def run(study=STUDY, edit=lambda text: text, table=None, use_cache=True):
         model = tmp_path / "model.fairml"

@@ -58,7 +58,7 @@ def test_the_files_of_an_audit_go_to_the_cluster(cluster, tmp_path):
 
 
 def test_an_address_where_nothing_listens_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("fairml.runtime.fits.workers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("fairml.fits.workers.CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -13,7 +13,7 @@ from fairml.cli.comparing import choices_across
 from fairml.errors import FairMLError
 from fairml.report.finding import finding
 from fairml.report.view import studies
-from fairml.runtime.saving.unfamiliar import UnfamiliarValuesWarning
+from fairml.saving.unfamiliar import UnfamiliarValuesWarning
 
 TREE = "classifier DecisionTreeClassifier"
 LINEAR = "classifier LogisticRegression"

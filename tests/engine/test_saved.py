@@ -8,8 +8,8 @@ import support
 from support import planted_model, planted_table, record, run_model, split_positions
 
 import fairml
+from fairml.engine.spreadsheets import csv_bytes
 from fairml.errors import FairMLError
-from fairml.runtime.engine.spreadsheets import csv_bytes
 
 STUDY = """classifier LogisticRegression mitigation EqualizedOdds
     select min equalized_odds_difference metrics accuracy"""

@@ -1,4 +1,4 @@
-from fairml.runtime.measure.selection import choose
+from fairml.measure.selection import choose
 
 
 def chosen(direction, metric, objectives, gap=None):

@@ -13,8 +13,8 @@ from support import fit_chain, fit_method, flags_of, planted_rows
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.errors import FairMLError
-from fairml.runtime.steps.learner import Goal
-from fairml.runtime.steps.refitting import Refits
+from fairml.steps.learner import Goal
+from fairml.steps.refitting import Refits
 
 MOMENTS = {
     "demographic_parity": library.DemographicParity,

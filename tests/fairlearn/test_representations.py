@@ -60,7 +60,7 @@ def test_lfr_is_the_librarys_and_says_when_it_stops_early(parts):
 
 
 def test_lfr_fits_on_a_sample_of_known_groups_and_counts_evaluations(mixed_parts):
-    from fairml.generators.fairlearn.adapters.representation import sample
+    from fairml.backends.fairlearn.representation import sample
 
     train, validation, _ = mixed_parts
     drawn = sample(train, 200)

@@ -10,7 +10,7 @@ from support import fit_chain, fit_method, flags_of
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.errors import FairMLError
-from fairml.runtime.steps.replicating import RESOLUTION, by_weight
+from fairml.steps.replicating import RESOLUTION, by_weight
 
 CONSTRAINTS = MITIGATIONS["ThresholdOptimizer"].parameter("constraint").options
 

@@ -4,7 +4,7 @@ import pytest
 
 from fairml.language import check_file, check_text
 from fairml.plan import Criterion, plan_text
-from fairml.sources import file_name
+from fairml.reading import file_name
 
 BASE = """dataset base {
   source "../loans.csv"

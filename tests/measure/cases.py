@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from fairml import runtime as fm
+from fairml.data import load
 from fairml.generators.backends import backend_named
-from fairml.runtime.data import load
-from fairml.runtime.measure import measure
+from fairml.measure import measure
 
 
 def counted(columns, counts):

@@ -9,10 +9,10 @@ from sklearn import metrics as sklearn
 from support import record, records
 
 from fairml import runtime as fm
+from fairml.backends.aif360.datasets import SIDES, binary_dataset
 from fairml.catalog import METRICS
-from fairml.generators.aif360.adapters.datasets import SIDES, binary_dataset
-from fairml.runtime.data import load
-from fairml.runtime.measure import at_thresholds, of_counts
+from fairml.data import load
+from fairml.measure import at_thresholds, of_counts
 
 
 def values_of(result):

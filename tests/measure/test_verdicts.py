@@ -8,7 +8,7 @@ from scipy import stats
 from support import record, records
 
 from fairml import runtime as fm
-from fairml.runtime.measure import is_trivial
+from fairml.measure import is_trivial
 
 IMPACT = fm.Metric("disparate_impact")
 

@@ -11,7 +11,7 @@ from support import fit_chain, flags_of, planted_rows
 from fairml import runtime as fm
 from fairml.errors import FairMLError
 from fairml.methods import Bound, GroupThresholds
-from fairml.runtime.steps.learner import Goal
+from fairml.steps.learner import Goal
 
 
 def accuracy(counts):

@@ -13,7 +13,7 @@ import cloudpickle
 LIST = Path(__file__).with_name("pickled_names.txt")
 MIGRATE = (
     "Variants that users have saved would no longer load as they were: this needs a migration in "
-    f"fairml.runtime.saving and a new FORMAT there, before {LIST.name} is changed."
+    f"fairml.saving and a new FORMAT there, before {LIST.name} is changed."
 )
 
 

@@ -20,7 +20,7 @@ from fairml.language.model import (
     Study,
 )
 from fairml.language.wording import quoted
-from fairml.sources import fold
+from fairml.reading import fold
 
 _ONCE = {
     *("columns", "label", "weight", "unit", "split", "sample"),

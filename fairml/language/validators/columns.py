@@ -6,7 +6,7 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from fairml import sources
+from fairml import reading as sources
 from fairml.errors import FairMLError
 from fairml.language.constants import write_name, write_text
 from fairml.language.diagnostics import Findings
@@ -15,7 +15,7 @@ from fairml.language.facts import derives_of
 from fairml.language.model import Dataset, Source
 from fairml.language.source_options import source_options
 from fairml.language.wording import joined, listed, quoted
-from fairml.sources import Layout, fold
+from fairml.reading import Layout, fold
 
 MOST_FILES_READ = 20
 # Text that the data layer may match with another spelling, such as 1 for "true".

@@ -11,7 +11,7 @@ from fairml.language.validators.arguments import check_rising
 from fairml.language.validators.blocks import check_percent
 from fairml.language.values import constant, is_number
 from fairml.language.wording import quoted
-from fairml.sources import fold
+from fairml.reading import fold
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

@@ -22,7 +22,7 @@ from fairml.language.validators.criteria import check_criterion, check_sides
 from fairml.language.validators.expressions import Type, Typing, type_of_constant
 from fairml.language.validators.sources import check_parts, check_source, check_split
 from fairml.language.wording import listed, quoted
-from fairml.sources import fold, select
+from fairml.reading import fold, select
 
 
 def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:

@@ -14,7 +14,7 @@ from fairml.language.validators.arguments import check_rising
 from fairml.language.validators.columns import Columns
 from fairml.language.values import is_number
 from fairml.language.wording import quoted
-from fairml.sources import fold
+from fairml.reading import fold
 
 # None is a type that only the data can tell.
 Type = typing.Literal["a number", "text", "a condition", "a date"] | None

@@ -15,7 +15,7 @@ from fairml.language.validators.arguments import check_arguments
 from fairml.language.validators.blocks import check_percent, check_whole, repeats
 from fairml.language.values import constant
 from fairml.language.wording import quoted
-from fairml.sources import file_name, is_url
+from fairml.reading import file_name, is_url
 
 
 def check_source(source: Source, findings: Findings) -> None:

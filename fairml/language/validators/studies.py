@@ -22,7 +22,7 @@ from fairml.language.validators.criteria import check_criterion
 from fairml.language.validators.needs import require_classifier, require_validation
 from fairml.language.values import constant, is_number
 from fairml.language.wording import listed, quoted
-from fairml.sources import fold
+from fairml.reading import fold
 
 SCALES = ("standard", "minmax", "maxabs", "none")
 

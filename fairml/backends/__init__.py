@@ -1,0 +1,1 @@
+"""The adapters through which generated code calls each library."""

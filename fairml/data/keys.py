@@ -1,0 +1,43 @@
+"""A number for each row that follows from its contents, for repeatable random draws."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairml.data.values import distinct, is_date, is_number, key_of, numbers_of, recode
+from fairml.reading import fold
+from fairml.rows import Array
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_keys(
+    table: pd.DataFrame, columns: Sequence[str], seen: Counter[int] | None = None
+) -> Array:
+    """Identical rows are told apart by their order, which `seen` carries from call to call."""
+    hashes = np.zeros(len(table), np.uint64)
+    for name in sorted(columns, key=fold):
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER
+        if name in table:
+            hashes += _hashed(table[name])
+    occurrence = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+    if seen is not None:
+        contents = hashes.tolist()
+        occurrence = occurrence + np.array([seen[content] for content in contents], np.uint64)
+        seen.update(contents)
+    return pd.util.hash_array(pd.util.hash_array(hashes) + occurrence)
+
+
+def _hashed(column: pd.Series) -> Array:
+    """Zero where the value is missing, as for a column that is absent."""
+    if is_number(column) or is_date(column):
+        # Adding zero makes -0.0 and 0.0 the same bits.
+        numbers = numbers_of(column) + 0.0
+        bits = pd.util.hash_array(numbers.view(np.uint64) + np.uint64(1))
+        return np.where(np.isnan(numbers), np.uint64(0), bits)
+    codes, values = distinct(column)
+    keys = np.array([key_of(value) for value in values], object)
+    hashes = np.where(keys == "", np.uint64(0), pd.util.hash_array(keys, categorize=False))
+    return recode(codes, hashes, 0, np.uint64)

@@ -1,0 +1,46 @@
+"""What methods and analyses tell the reader, besides their predictions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from fairml.predictors import Prediction, Predictor
+from fairml.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A titled table for the report. `bars` names a number column to draw as bars."""
+
+    title: str
+    frame: pd.DataFrame
+    text: str = ""
+    bars: str | None = None
+
+
+@dataclass
+class Notes:
+    """What one step of a chain left behind."""
+
+    stage: str = ""
+    # Sentences shown wherever the variant is, by code.
+    flags: dict[str, str] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    # Row-level listings by name. Each becomes a CSV file, and never enters the report.
+    listings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    # Whether the method looked at the study's requirements, so that its fit depends on them.
+    read_goal: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What an analysis looks at: labelled held-out rows and the decisions made on them."""
+
+    rows: Rows
+    prediction: Prediction
+    # The rest is absent in an audit.
+    train: Rows | None = None
+    predictor: Predictor | None = None
+    # Turns a table shaped like `rows.table` into rows for `predictor`.
+    encode: Callable[[pd.DataFrame], Rows] | None = None

@@ -1,1 +1,0 @@
-"""What the templates of the analyses need around their library calls."""

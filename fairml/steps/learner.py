@@ -1,0 +1,149 @@
+"""The rest of a chain, as a mitigation sees it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fairml.catalog import ESTIMATORS
+from fairml.errors import FairMLError
+from fairml.notes import Notes, Table
+from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed
+from fairml.rows import Rows
+from fairml.spec.clauses import Requirement, Select, SmallGroups
+from fairml.spec.study import Step
+
+# Below this share of non-zero cells, linear models fit faster on a sparse matrix.
+SPARSE_DENSITY = 0.25
+SPARSE_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the study asks for."""
+
+    requirements: Sequence[Requirement] = ()
+    select: Select | None = None
+    ignore_below: SmallGroups | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A fitted chain, with the notes of its steps."""
+
+    predictor: Predictor
+    notes: Sequence[Notes]
+    # The training rows as pre-processing left them.
+    repaired: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """Fits its steps, outermost first. The last one is the classifier."""
+
+    steps: Sequence[Step]
+    seed: int = 0
+    goal: Goal = field(default_factory=Goal)
+    # The notes of the step that was handed this learner, and the fits that it asked for.
+    notes: Notes = field(default_factory=Notes)
+    fits: list[Fitted] = field(default_factory=list)
+    # Shared by the variants of one task. Rows compare by identity.
+    earlier: dict[tuple[str, Rows, Rows | None], Fitted] = field(default_factory=dict)
+
+    @property
+    def requirements(self) -> Sequence[Requirement]:
+        self.notes.read_goal = True
+        return self.goal.requirements
+
+    @property
+    def select(self) -> Select | None:
+        self.notes.read_goal = True
+        return self.goal.select
+
+    @property
+    def ignore_below(self) -> SmallGroups | None:
+        return self.goal.ignore_below
+
+    def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:
+        key = (repr(self.steps), train, validation)
+        fitted = self.earlier.get(key) or self._fit_first_step(train, validation)
+        if self.steps[0].stage != "post":
+            self.earlier[key] = fitted
+        self.fits.append(fitted)
+        return fitted.predictor
+
+    def fit_transformed(
+        self, transform: Transform, train: Rows, validation: Rows | None
+    ) -> Predictor:
+        """Fit on transformed features, and transform every row that is predicted later."""
+        held_out = None if validation is None else transform(validation)
+        return Transformed(transform, self.fit(transform(train), held_out))
+
+    def estimator(self) -> Any:
+        """A fresh, unfitted classifier, for methods that refit it themselves."""
+        step = self.steps[-1]
+        if step.stage != "estimator" or step.function is None:
+            raise FairMLError(f"{step.name} is no scikit-learn estimator, so it cannot be wrapped.")
+        return step.function(self.seed, **step.arguments)
+
+    def prefers_sparse(self, train: Rows) -> bool:
+        """Whether the classifier fits these rows faster as a sparse matrix."""
+        entry = ESTIMATORS.get(self.steps[-1].name)
+        cells = train.features.size
+        return bool(
+            entry
+            and entry.fits_sparse_faster
+            and cells >= SPARSE_CELLS
+            and np.count_nonzero(train.features) < SPARSE_DENSITY * cells
+        )
+
+    def flag(self, code: str, sentence: str) -> None:
+        """Mark the variant wherever it is shown: "missed_bound", "not_converged" and the like."""
+        self.notes.flags[code] = sentence
+
+    def show(self, table: Table) -> None:
+        """Add a table of aggregates to the report."""
+        self.notes.tables.append(table)
+
+    def list_rows(self, name: str, listing: pd.DataFrame) -> None:
+        """Have a CSV file written. The index is that of `Rows.table`."""
+        self.notes.listings[name] = listing
+
+    def _fit_first_step(self, train: Rows, validation: Rows | None) -> Fitted:
+        from sklearn.exceptions import ConvergenceWarning
+
+        step = self.steps[0]
+        assert step.function is not None
+        rest = replace(self, steps=self.steps[1:], notes=Notes(step.stage), fits=[])
+        with warnings.catch_warnings(record=True, action="ignore") as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            if step.stage == "estimator":
+                predictor = self._fit_estimator(train)
+            else:
+                predictor = step.function(rest, train, validation, **step.arguments)
+        if not hasattr(predictor, "predict"):
+            raise FairMLError(f"{step.name} returned no predictor, such as `learner.fit` gives.")
+        if caught and any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
+            culprit = self.steps[-1] if step.stage == "in" else step
+            sentence = f"{culprit.name} stopped before it converged; allow it more iterations."
+            rest.notes.flags.setdefault("not_converged", sentence)
+        inner = rest.fits[-1] if rest.fits else Fitted(predictor, (), train)
+        return Fitted(predictor, (rest.notes, *inner.notes), inner.repaired)
+
+    def _fit_estimator(self, train: Rows) -> Predictor:
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator = self.estimator()
+        weights = {} if train.weight is None else {"sample_weight": train.weight}
+        if weights and not has_fit_parameter(estimator, "sample_weight"):
+            raise FairMLError(
+                f"{self.steps[-1].name} takes no sample weights, but these rows have."
+            )
+        as_sparse = self.prefers_sparse(train)
+        matrix = sparse.csr_matrix(train.features) if as_sparse else train.features
+        estimator.fit(matrix, train.y, **weights)
+        return FittedEstimator(estimator, as_sparse)
