@@ -50,6 +50,11 @@ def comparison_report(comparison: Comparison) -> str:
     return page.render_page(results, chapters, provenance)
 
 
+def comparison_pages(comparison: Comparison) -> dict[str, str]:
+    """Every page that a comparison writes, by file name."""
+    return {"report.html": comparison_report(comparison)}
+
+
 def print_comparison(comparison: Comparison, console: Console) -> None:
     results = _merged(comparison)
     for study in studies(results):

@@ -40,14 +40,23 @@ def html_report(results: Results) -> str:
     return render_page(results, chapters, [background.provenance(results)])
 
 
-def show(results: Results) -> None:
-    """Display the finding, tables and plots in a notebook."""
-    from IPython.display import display_html
+def pages(results: Results) -> dict[str, str]:
+    """Every page that a run writes, by file name."""
+    return {"report.html": html_report(results)}
 
+
+def notebook_html(results: Results) -> str:
+    """The report as a fragment of another page."""
     found = studies(results)
     fragment = _environment().get_template("inline.html.j2")
-    html = fragment.render(chapters=map(chapter, found), appendix=[_meanings(found)])
-    display_html(html, raw=True)  # type: ignore[no-untyped-call]
+    return fragment.render(chapters=map(chapter, found), appendix=[_meanings(found)])
+
+
+def show(results: Results) -> None:
+    """Display the report in a notebook."""
+    from IPython.display import display_html
+
+    display_html(notebook_html(results), raw=True)  # type: ignore[no-untyped-call]
 
 
 def render_page(results: Results, chapters: Sequence[Chapter], provenance: Sequence[Block]) -> str:
