@@ -96,6 +96,7 @@ DEFAULT_SPLIT = Split({"train": 60, "validation": 20, "test": 20})
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
     name: str
+    description: str = ""
     sources: Sequence[Source] = ()
     # A pandas, Polars or Arrow table, which stands in for the sources that are not joined.
     table: Any = field(default=None, compare=False, repr=False)
@@ -104,12 +105,16 @@ class Dataset:
     missing: Sequence[str] = ()
     # Markers that hold for one column only, by column.
     missing_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Whether words such as "Unknown" in a protected column are groups though no test names them.
+    placeholders_are_groups: bool = False
     # It adds columns row by row. `derived` gives each, in order, with the columns that it reads.
     prepare: "Callable[[pd.DataFrame], pd.DataFrame] | None" = None
     derived: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # It is true for the rows that stay, and reads the columns `filtered_on`.
     keep: "Callable[[pd.DataFrame], pd.Series] | None" = None
     filtered_on: Sequence[str] = ()
+    # The columns that it tests with `!=` or `not in`, also through a derived condition.
+    excluding: Sequence[str] = ()
     # Columns that those two functions need to be numbers, or dates.
     numbers: Sequence[str] = ()
     dates: Sequence[str] = ()
@@ -120,7 +125,7 @@ class Dataset:
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
     reveal: Sequence[str] = ()
-    # The label, groups, weight and so on of the datasets that this one extends.
+    # What the datasets that this one extends keep from the classifier. It may name absent columns.
     withheld: Sequence[str] = ()
     texts: Sequence[Text] = ()
     models: Sequence[Model] = ()
