@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from fairml.predictors import Prediction, Predictor
+from fairml.results import Conflict, TradeOffPoint
 from fairml.rows import Rows
 
 
@@ -17,6 +18,8 @@ class Table:
     frame: pd.DataFrame
     text: str = ""
     bars: str | None = None
+    # For a report that draws some tables in a way of their own: "gap_drivers".
+    kind: str | None = None
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Notes:
     tables: list[Table] = field(default_factory=list)
     # Row-level listings by name. Each becomes a CSV file, and never enters the report.
     listings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    trade_off: list[TradeOffPoint] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
     # Whether the method looked at the study's requirements, so that its fit depends on them.
     read_goal: bool = False
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fairml.cli.artifacts import json_bytes, run_files
+from fairml.cli.artifacts import run_files
 from fairml.cli.output import output_folder
 from fairml.cli.running import Script, refit_command
 from fairml.measure.selection import choose
 from fairml.report import Comparison, compare, comparison_report
-from fairml.results import FORMAT, Record, Results
+from fairml.results import FORMAT, Record, Results, json_bytes
 from fairml.runtime import Options
 
 

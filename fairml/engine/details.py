@@ -18,6 +18,7 @@ def detail_record(table: Table) -> Record:
         "title": table.title,
         "text": table.text,
         "bars": table.bars,
+        "kind": table.kind,
         "records": json.loads(text),
     }
 

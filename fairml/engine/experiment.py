@@ -19,6 +19,7 @@ from fairml.engine.schedule import fit_all
 from fairml.engine.spreadsheets import listing_files
 from fairml.engine.summaries import summaries
 from fairml.engine.test_on import cautions, split_name
+from fairml.engine.thresholds import settings
 from fairml.fits.cache import FitCache
 from fairml.fits.fitting import Fit
 from fairml.fits.options import Options
@@ -88,7 +89,14 @@ class ExperimentRun:
         experiment = self.experiment
         variants = expand(experiment)
         supported = [variant for variant in variants if variant.supported]
-        goal = Goal(tuple(experiment.requirements), experiment.select, experiment.ignore_below)
+        goal = Goal(
+            tuple(experiment.requirements),
+            experiment.select,
+            experiment.ignore_below,
+            next(iter(settings(experiment.threshold).values())) if experiment.threshold else None,
+            experiment.forbid_protected_at_decision,
+            experiment.forbid_random_decisions,
+        )
         folds = getattr(experiment.dataset.split, "count", 1)
         done, total = 0, len(supported) * experiment.repeat * folds
         self.options.progress(experiment.name, done, total)

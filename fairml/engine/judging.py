@@ -212,6 +212,8 @@ class Judge:
     def _add_details(self, record: Record, notes: Iterable[Notes]) -> None:
         for left in notes:
             self.tables["details"] += [keys_of(record) | detail_record(t) for t in left.tables]
+            self.tables["trade_offs"] += [keys_of(record) | point for point in left.trade_off]
+            self.tables["conflicts"] += [keys_of(record) | each for each in left.conflicts]
             for name, listing in left.listings.items():
                 self.listings[name, record["variant"]] = listing
 

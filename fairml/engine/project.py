@@ -15,7 +15,7 @@ from fairml.fits.cache import FitCache
 from fairml.fits.options import Options
 from fairml.fits.workers import workers
 from fairml.process.versions import installed_versions
-from fairml.results import FORMAT, TABLES, Results, Tables, all_passed
+from fairml.results import FORMAT, TABLES, Results, Tables, all_passed, completed
 from fairml.saving.saved import SelectedVariant
 from fairml.spec import Audit, Experiment
 
@@ -76,7 +76,7 @@ def run(project: Project, options: Options | None = None, script: str | None = N
             "data": list({repr(file): file for file in tables.pop("files")}.values()),
         },
     }
-    return Run(results | tables, selected, listings)
+    return Run(completed(results | tables), selected, listings)
 
 
 def _open_cache(project: Project, script: str | None) -> FitCache | None:

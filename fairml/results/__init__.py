@@ -1,39 +1,116 @@
-"""The shape of `results.json`; docs/results.md describes each field."""
+"""The typed records of `results.json`; docs/results.md describes each field."""
 
 from typing import Any
 
-FORMAT = 1
-TABLES = (
-    "studies",
-    "variants",
-    "measures",
-    "groups",
-    "requirements",
-    "strata",
-    "calibration",
-    "curves",
-    "summaries",
-    "proxies",
-    "details",
+from fairml.results.keys import KEYS, Keys, SplitKeys, keys_of
+from fairml.results.serialising import json_bytes, read_results
+from fairml.results.stored import completed
+from fairml.results.studies import (
+    Call,
+    Dates,
+    GroupingRecord,
+    ModelRecord,
+    Outcome,
+    OverClause,
+    ProxyRecord,
+    RequirementClause,
+    RowCounts,
+    SelectClause,
+    SmallGroupsClause,
+    SplitRecord,
+    StudyRecord,
+    Withheld,
+    metric_name,
 )
-# What every record of a variant starts with.
-KEYS = ("study", "variant", "classifier", "mitigation", "prepare", "threshold", "repeat")
+from fairml.results.variants import (
+    Cause,
+    Conflict,
+    ConflictRecord,
+    DetailRecord,
+    DetailTable,
+    Flag,
+    Kind,
+    Loss,
+    Rule,
+    Steps,
+    SummaryRecord,
+    SweptThreshold,
+    TradeOffPoint,
+    TradeOffRecord,
+    VariantRecord,
+    new_variant,
+)
+from fairml.results.whole import (
+    FORMAT,
+    TABLES,
+    Choice,
+    DataSource,
+    Embedding,
+    Provenance,
+    Results,
+    Tables,
+    all_passed,
+    empty_tables,
+    records_of,
+)
+
+__all__ = [
+    "FORMAT",
+    "KEYS",
+    "ROUNDING",
+    "TABLES",
+    "Call",
+    "Cause",
+    "Choice",
+    "Conflict",
+    "ConflictRecord",
+    "DataSource",
+    "Dates",
+    "DetailRecord",
+    "DetailTable",
+    "Embedding",
+    "Flag",
+    "GroupingRecord",
+    "Keys",
+    "Kind",
+    "Loss",
+    "ModelRecord",
+    "Outcome",
+    "OverClause",
+    "Provenance",
+    "ProxyRecord",
+    "RequirementClause",
+    "Results",
+    "RowCounts",
+    "Rule",
+    "SelectClause",
+    "SmallGroupsClause",
+    "SplitKeys",
+    "SplitRecord",
+    "Steps",
+    "StudyRecord",
+    "SummaryRecord",
+    "SweptThreshold",
+    "Tables",
+    "TradeOffPoint",
+    "TradeOffRecord",
+    "VariantRecord",
+    "Withheld",
+    "all_passed",
+    "completed",
+    "empty_tables",
+    "json_bytes",
+    "keys_of",
+    "metric_name",
+    "new_variant",
+    "read_results",
+    "records_of",
+]
+
 # A ratio of exactly four fifths can come out a hair under 0.8.
 ROUNDING = 1e-12
 
 Record = dict[str, Any]
-Tables = dict[str, list[Record]]
-Results = dict[str, Any]
-
-
-def empty_tables() -> Tables:
-    return {name: [] for name in TABLES}
-
-
-def all_passed(verdicts: list[bool | None]) -> bool | None:
-    """Whether everything that has a requirement meets it; None where nothing has one."""
-    judged = [verdict for verdict in verdicts if verdict is not None]
-    return all(judged) if judged else None
 
 
 def variant_record(**fields: Any) -> Record:
@@ -58,10 +135,6 @@ def variant_record(**fields: Any) -> Record:
         "objective": None,
         "fingerprint": None,
     } | fields
-
-
-def keys_of(variant: Record) -> Record:
-    return {name: variant[name] for name in KEYS}
 
 
 def add_measured(

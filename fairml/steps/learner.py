@@ -1,7 +1,7 @@
 """The rest of a chain, as a mitigation sees it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,8 +13,9 @@ from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
 from fairml.notes import Notes, Table
 from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed
+from fairml.results import Conflict, TradeOffPoint
 from fairml.rows import Rows
-from fairml.spec.clauses import Requirement, Select, SmallGroups
+from fairml.spec.clauses import Requirement, Select, SmallGroups, Threshold
 from fairml.spec.study import Step
 
 # Below this share of non-zero cells, linear models fit faster on a sparse matrix.
@@ -24,11 +25,22 @@ SPARSE_CELLS = 200_000
 
 @dataclass(frozen=True)
 class Goal:
-    """What the study asks for."""
+    """What the study asks of one variant."""
 
+    # A bound that follows the baseline has its `low` or `high` from the validation rows.
     requirements: Sequence[Requirement] = ()
     select: Select | None = None
     ignore_below: SmallGroups | None = None
+    # One setting, never a sweep.
+    threshold: Threshold | None = None
+    forbid_protected_at_decision: bool = False
+    forbid_random_decisions: bool = False
+
+    @property
+    def rate(self) -> float | None:
+        """The share of favourable decisions that `threshold rate` asks for."""
+        rate = self.threshold and self.threshold.rate
+        return rate if isinstance(rate, int | float) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +68,25 @@ class Learner:
 
     @property
     def requirements(self) -> Sequence[Requirement]:
-        self.notes.read_goal = True
-        return self.goal.requirements
+        return self.aim().requirements
 
     @property
     def select(self) -> Select | None:
-        self.notes.read_goal = True
-        return self.goal.select
+        return self.aim().select
 
     @property
     def ignore_below(self) -> SmallGroups | None:
         return self.goal.ignore_below
+
+    @property
+    def is_estimator(self) -> bool:
+        """Whether the last step can be fitted anew. An existing `prediction` cannot."""
+        return self.steps[-1].stage == "estimator"
+
+    def aim(self) -> Goal:
+        """The whole goal. The fit then counts as depending on it, and is not reused for another."""
+        self.notes.read_goal = True
+        return self.goal
 
     def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:
         key = (repr(self.steps), train, validation)
@@ -108,6 +128,14 @@ class Learner:
     def show(self, table: Table) -> None:
         """Add a table of aggregates to the report."""
         self.notes.tables.append(table)
+
+    def show_trade_off(self, points: Iterable[TradeOffPoint]) -> None:
+        """Record what looser and tighter bounds would cost."""
+        self.notes.trade_off += points
+
+    def show_conflicts(self, conflicts: Iterable[Conflict]) -> None:
+        """Record the requirements that cannot be met together."""
+        self.notes.conflicts += conflicts
 
     def list_rows(self, name: str, listing: pd.DataFrame) -> None:
         """Have a CSV file written. The index is that of `Rows.table`."""
