@@ -1,0 +1,6 @@
+"""The fitted models that users bring: opened from a file or from Python, and asked for outputs."""
+
+from fairml.models.fitted import FittedModel
+from fairml.models.opening import open_model
+
+__all__ = ["FittedModel", "open_model"]
