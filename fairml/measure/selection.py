@@ -1,12 +1,42 @@
 """Choosing among variants, or among thresholds, by their validation values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
+from scipy import special
 
 from fairml.catalog import METRICS
-from fairml.results import Record
+from fairml.measure.intervals import Z
 from fairml.rows import Array
+from fairml.spec.clauses import Requirement
+
+# A variant is safe when its requirements hold on another sample at least this often.
+SAFE_CHANCE = 0.85
+# The flag of a search that left all the margin there was room for, but not enough.
+THIN_MARGIN = "thin_margin"
+
+Variant = TypeVar("Variant", bound=Mapping[str, Any])
+
+
+def is_safe(judged: Sequence[Mapping[str, Any]], requirements: Sequence[Requirement]) -> bool:
+    """Whether these requirement records lie far enough inside their ranges to hold again.
+
+    Both this sample and the next one err, so the difference has twice the variance.
+    """
+    # An interval overstates the error of a paired difference, so baseline bounds have no say.
+    by_text = {str(each): each for each in requirements if not each.is_relative}
+    chance = 1.0
+    for record in judged:
+        requirement = by_text.get(record["requirement"])
+        if requirement is None or None in (record["value"], record["low"], record["high"]):
+            continue
+        for bound, end in (requirement.low, "low"), (requirement.high, "high"):
+            reach = abs(record[end] - record["value"])
+            if bound is not None and reach > 0:
+                room = abs(bound - record["value"]) - reach * requirement.with_confidence
+                chance *= special.ndtr(room / (reach / Z) / np.sqrt(2))
+    return all(record["met"] for record in judged) and bool(chance >= SAFE_CHANCE)
 
 
 def merits(direction: str, metric: str, values: Array) -> Array:
@@ -18,9 +48,9 @@ def merits(direction: str, metric: str, values: Array) -> Array:
 
 
 def choose(
-    select: Record, variants: Sequence[Record], rivals: Sequence[Record] = ()
-) -> Record | None:
-    """The first best of the variants that qualify. `select` is a study's record of the clause.
+    select: Mapping[str, Any], variants: Sequence[Variant], rivals: Sequence[Variant] = ()
+) -> Variant | None:
+    """The first best of the safest variants that qualify. `select` is the clause's record.
 
     `rivals` cannot be chosen, but count towards the optimum that `closest` measures from.
     """
@@ -34,7 +64,13 @@ def choose(
         merit = -_distances_to_optimum(metric, _name(select["gap"]), values)
     else:
         merit = merits(select["direction"], metric, values[:, 0])
-    return candidates[int(np.argmax(merit[: len(candidates)]))]
+    best = max(range(len(candidates)), key=lambda i: (_safety(candidates[i]), merit[i]))
+    return candidates[best]
+
+
+def _safety(variant: Mapping[str, Any]) -> tuple[bool, bool]:
+    safe = variant.get("safe") is not False
+    return safe, safe or any(flag["code"] == THIN_MARGIN for flag in variant["flags"])
 
 
 def _distances_to_optimum(metric: str, gap: str, values: Array) -> Array:

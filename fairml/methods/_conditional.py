@@ -18,6 +18,7 @@ from fairml.methods._inputs import (
     crosstab,
     favourable_of,
     require_both_sides,
+    same_rows,
     sides_of,
     weights_of,
 )
@@ -101,6 +102,7 @@ class LocalMassaging(_LocalRepair):
     stay as they are. After `fit_resample`, `changes_` lists the flipped rows by position.
     """
 
+    @same_rows
     def fit_resample(
         self,
         X: Any,
@@ -136,6 +138,7 @@ class LocalPreferentialSampling(_LocalRepair):
     those where a side has one label only, so that there is no row to duplicate.
     """
 
+    @same_rows
     def fit_resample(
         self,
         X: Any,

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fairml.errors import FairMLError
 from fairml.methods._binning import Discretizer, label_classes
 from fairml.methods._information import combine, entropy, mutual_information, shared_information
-from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, share, weights_of
+from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, same_rows, share, weights_of
 
 # The Shapley form visits every subset, and each costs more with more than two classes.
 MAX_SHAPLEY_FEATURES = 12
@@ -66,6 +66,7 @@ class FairFeatureSelection(SelectorMixin, BaseEstimator):
         self.bins = bins
         self.continuous = continuous
 
+    @same_rows
     def fit(self, X: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
         if self.keep is not None and not 1 <= self.keep <= self.n_features_in_:

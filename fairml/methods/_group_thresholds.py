@@ -15,7 +15,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from fairml.errors import FairMLError
-from fairml.methods._inputs import MISSING, Array, codes_of, favourable_of, share, weights_of
+from fairml.methods._inputs import (
+    MISSING,
+    Array,
+    codes_of,
+    favourable_of,
+    same_rows,
+    share,
+    weights_of,
+)
 from fairml.methods._sampler import members
 from fairml.methods._threshold_search import Cuts, Search, places_within_ties, thresholds_between
 
@@ -98,6 +106,7 @@ class GroupThresholds(BaseEstimator):
         self.pos_label = pos_label
         self.random_state = random_state
 
+    @same_rows
     def fit(
         self,
         scores: Any,
@@ -149,6 +158,7 @@ class GroupThresholds(BaseEstimator):
         self.within_bounds_ = best.excess == 0
         return self
 
+    @same_rows
     def chances(self, scores: Any, *, sensitive_features: Any) -> Array:
         """Each row's chance of the favourable decision: 0 or 1, except within a split tie."""
         check_is_fitted(self)
@@ -159,6 +169,7 @@ class GroupThresholds(BaseEstimator):
         scores = _probabilities(scores, len(group))
         return np.where(scores > threshold, 1.0, chance * (scores > lower))
 
+    @same_rows
     def predict(self, scores: Any, *, sensitive_features: Any) -> Array:
         """The decisions. Draws go on from call to call, so single rows do not share one."""
         chances = self.chances(scores, sensitive_features=sensitive_features)

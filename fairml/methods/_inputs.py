@@ -1,6 +1,9 @@
 """Turn the arguments that every method takes into checked arrays."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,32 @@ Array = NDArray[Any]
 
 # The code of a missing value, and of a row on neither side.
 MISSING = -1
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def same_rows(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Refuse pandas arguments whose indexes disagree, since rows are paired by position."""
+    parameters = signature(method)
+
+    @wraps(method)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        given = parameters.bind(*args, **kwargs).arguments.items()
+        indexes = [
+            (n, v.index) for n, v in given if isinstance(v, pd.Series | pd.DataFrame)
+        ]
+        for name, index in indexes[1:]:
+            first, expected = indexes[0]
+            if len(index) == len(expected) and not index.equals(expected):
+                raise FairMLError(
+                    f"The index of {name} differs from that of {first}, so their rows may be "
+                    f"different people's. Pass {name}.loc[{first}.index] to pair them by index, "
+                    f"or {name}.to_numpy() to pair them by position."
+                )
+        return method(*args, **kwargs)
+
+    return checked
 
 
 def codes_of(values: Any, name: str, rows: int) -> tuple[Array, Array]:

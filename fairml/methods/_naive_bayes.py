@@ -19,6 +19,7 @@ from fairml.methods._inputs import (
     crosstab,
     favourable_of,
     require_both_sides,
+    same_rows,
     sides_of,
     weights_of,
 )
@@ -98,6 +99,7 @@ class _TwoSided(_Counting):
     privileged: Any
     pos_label: Any
 
+    @same_rows
     def fit(self, X: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None) -> Self:
         indicators, weight = self._start(X, sample_weight)
         label, classes = favourable_of(y, self.pos_label, len(weight))
@@ -115,15 +117,18 @@ class _TwoSided(_Counting):
         self.discrimination_ = _gap(self._log_odds(indicators, side) > 0, side, weight)
         return self
 
+    @same_rows
     def predict_proba(self, X: Any, *, sensitive_features: Any) -> Array:
         side = sides_of(sensitive_features, self.privileged, len(X))
         log_odds = self._log_odds(self._indicators(X), side)
         return special.expit(np.outer(log_odds, np.where(self.classes_ == self.pos_label, 1, -1)))
 
+    @same_rows
     def predict(self, X: Any, *, sensitive_features: Any) -> Array:
         best = self.predict_proba(X, sensitive_features=sensitive_features).argmax(axis=1)
         return self.classes_[best]
 
+    @same_rows
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any) -> float:
         right = self.predict(X, sensitive_features=sensitive_features) == np.asarray(y)
         return float(np.average(right, weights=sample_weight))

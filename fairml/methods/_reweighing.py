@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fairml.methods._binning import label_classes
-from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, share, weights_of
+from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, same_rows, share, weights_of
 
 
 class Reweighing(BaseEstimator):
@@ -24,6 +24,7 @@ class Reweighing(BaseEstimator):
         self.balanced = balanced
         self.bins = bins
 
+    @same_rows
     def fit(self, X: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None) -> Self:
         """Find the weights. X is not read; it is there for scikit-learn's convention."""
         weight = weights_of(sample_weight, len(y))
