@@ -8,6 +8,7 @@ import pandas as pd
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.generators.backends import backend_named
+from fairml.rows import Groups
 from fairml.steps.learner import Goal
 
 ROOT = Path(__file__).parent.parent
@@ -40,7 +41,7 @@ def planted_rows(n=3000, seed=0, neither=0.0, task="binary"):
     table["region"] = np.where(north, "north", "south")
     table["g"] = pd.Categorical.from_codes(group, names)
     rows = fm.Rows(
-        features=np.column_stack([merit, proxy, noise, north, ~north]),
+        matrix=np.column_stack([merit, proxy, noise, north, ~north]),
         columns=(
             *(fm.Feature(name, name) for name in ("merit", "proxy", "noise")),
             *(fm.Feature(f"region={level}", "region", level) for level in ("north", "south")),
@@ -54,6 +55,7 @@ def planted_rows(n=3000, seed=0, neither=0.0, task="binary"):
         task=task,
         label=label,
         attributes=("g",),
+        groupings=(Groups(("g",), group, names, side),),
     )
     return tuple(rows.take(part) for part in np.split(np.arange(n), [n * 6 // 10, n * 8 // 10]))
 

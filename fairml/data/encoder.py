@@ -1,25 +1,27 @@
 """Turns prepared or new rows into the Rows that methods fit on and predict for."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from fairml.catalog.schema import Task
-from fairml.data.features import is_categorical
-from fairml.data.groups import GroupKey, groups_of, intersection
+from fairml.data.embedding import Embedding
+from fairml.data.features import is_categorical, text_features
 from fairml.data.keys import row_keys
+from fairml.data.known_groups import KnownGroups
 from fairml.data.matrix import Matrix
 from fairml.data.new_rows import NewRows, NewRowsReader
 from fairml.data.table import Data
-from fairml.data.values import key_of, recode, spell
+from fairml.data.values import key_of, spell
 from fairml.errors import FairMLError
 from fairml.names import listed, names_identifier, quoted
-from fairml.rows import NEITHER, UNKNOWN, Array, Feature, Rows
-from fairml.spec.dataset import Dataset
+from fairml.rows import Array, Feature, FeatureMatrix, Rows
+from fairml.spec.dataset import Dataset, Protected
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,41 +33,69 @@ class Encoder:
     classes: tuple[Any, ...]
     seed: int
     matrix: Matrix
-    columns: tuple[Feature, ...]
     features: tuple[str, ...]
-    attributes: tuple[str, ...]
-    groups: Mapping[GroupKey, str]
-    # The columns of `Rows.table`, and those that a row's key is made from. Names and other
-    # identifiers are only among the second, so that no method can show them.
+    # Behind `Rows.group`, and behind `Rows.groupings`.
+    groups: KnownGroups
+    groupings: tuple[KnownGroups, ...]
+    # The columns of `Rows.table`, and those that a row's key is made from. Identifiers and
+    # free text are only among the second, so that no method can show them.
     visible: tuple[str, ...]
     keyed: tuple[str, ...]
     identifiers: tuple[str, ...]
     reader: NewRowsReader
     # The number of rows of the dataset that lack each feature.
     imputed: Mapping[str, int]
+    # Whether the vectors of a dataset's texts are kept between runs.
+    cache: bool = True
 
     @classmethod
     def fit(
         cls,
         data: Data,
         train: Array,
-        attributes: tuple[str, ...] = (),
+        protect: Sequence[Any] = (),
         scale: str | None = None,
         seed: int = 0,
+        *,
+        intersect: bool = True,
+        reads: Sequence[str] = (),
+        cache: bool = True,
     ) -> Self:
+        """`protect` lists the groupings, and `reads` further columns for `Rows.table`.
+
+        `Rows.group` is the groupings' intersection or, without `intersect`, the first of them.
+        """
+        if protect and isinstance(protect[0], str):
+            protect = [tuple(protect)]
         dataset, features = data.dataset, list(data.features)
-        categorical = {name for name in features if is_categorical(data, name)}
-        matrix = Matrix.learn(data.table[features].take(train), features, categorical, scale)
-        protected = [one.column for one in dataset.protected]
-        identifiers = [name for name, kind in data.schema.kinds.items() if kind == "identifier"]
+        texts = text_features(data)
+        groupings = {one: KnownGroups.learn(data, one) for one in map(tuple, protect)}
+        crossed = list(groupings) if intersect else list(groupings)[:1]
+        attributes = tuple(dict.fromkeys(name for one in crossed for name in one))
+        embeddings = [
+            Embedding.of(data, name, text.embed, cache)
+            for name, text in texts.items()
+            if text.embed
+        ]
+        matrix = Matrix.learn(
+            data.table[features].take(train),
+            {name for name in features if name not in texts and is_categorical(data, name)},
+            list(texts),
+            {one: one.of_rows(data, train, cache) for one in embeddings},
+            scale,
+        )
+        protected = [name for one in dataset.protected for name in _columns_behind(one)]
+        identifiers = [
+            name
+            for name, kind in data.schema.kinds.items()
+            if kind == "identifier" and name not in texts
+        ]
         unit = [dataset.unit] if dataset.unit else []
         keyed = tuple(dict.fromkeys([*features, *protected, *identifiers, *unit]))
         named = (name for name in data.roles.named if name not in data.roles.answers)
-        visible = tuple(dict.fromkeys([*features, *protected, *named]))
-        groups = {}
-        if attributes:
-            grouping = data.grouping(attributes)
-            groups = dict(zip(grouping.keys, grouping.names, strict=True))
+        hidden = {text.column for text in dataset.texts} | set(texts)
+        shown = dict.fromkeys([*features, *protected, *named, *reads])
+        visible = tuple(name for name in shown if name not in hidden)
         gaps = data.table[features].isna().sum()
         return cls(
             dataset=dataset,
@@ -73,16 +103,37 @@ class Encoder:
             classes=data.classes,
             seed=seed,
             matrix=matrix,
-            columns=matrix.columns,
             features=data.features,
-            attributes=tuple(attributes),
-            groups=groups,
+            groups=KnownGroups.learn(data, attributes) if attributes else KnownGroups(),
+            groupings=tuple(groupings.values()),
             visible=visible,
             keyed=keyed,
             identifiers=(*filter(names_identifier, identifiers), *unit),
             reader=NewRowsReader.like(data, [*visible, *keyed]),
             imputed={name: int(count) for name, count in gaps.items() if count},
+            cache=cache,
         )
+
+    @cached_property
+    def columns(self) -> tuple[Feature, ...]:
+        return self.matrix.columns
+
+    @property
+    def means(self) -> Array | None:
+        """Of each encoded column on the training rows. Variants of format 1 did not keep them."""
+        return self.matrix.means
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.groups.attributes
+
+    @property
+    def provenance(self) -> list[dict[str, str]]:
+        """The model behind each embedded column."""
+        return [
+            {"column": one.source, "model": one.model.name, "revision": one.model.revision}
+            for one in self.matrix.embeddings
+        ]
 
     def rows(self, data: Data, positions: Array) -> Rows:
         """Labelled rows of the data that it was fitted on, or of another with the same columns."""
@@ -92,11 +143,13 @@ class Encoder:
                 f"the same classes, as {quoted(self.dataset.name)}."
             )
         self._refuse_longer_lists(data.table)
-        needed = {*self.features, *self.attributes}
+        needed = {*self.features, *self._group_columns}
         columns = {
             name: data.column(name) for name in self._wanted if name in needed or name in data.table
         }
-        rows = self.encode(pd.DataFrame(columns, data.table.index, copy=False).take(positions))
+        table = pd.DataFrame(columns, data.table.index, copy=False).take(positions)
+        embedded = {one: one.of_rows(data, positions, self.cache) for one in self.matrix.embeddings}
+        rows = self._rows(table, self.matrix.encode(table, embedded), None)
         label = None if data.label is None else data.label[positions]
         if label is not None and self.task != "regression":
             label = label.astype(np.int64)
@@ -105,20 +158,8 @@ class Encoder:
         return replace(rows, label=label, weight=weight, unit=unit)
 
     def encode(self, table: pd.DataFrame, seen: Counter[int] | None = None) -> Rows:
-        """Unlabelled rows from a table shaped like `Rows.table`."""
-        group, side = self._groups(table)
-        return Rows(
-            features=self.matrix.encode(table),
-            columns=self.columns,
-            table=table[[name for name in self.visible if name in table]],
-            group=group,
-            group_names=tuple(self.groups.values()),
-            side=side,
-            keys=row_keys(table, self.keyed, seen),
-            seed=self.seed,
-            task=self.task,
-            attributes=self.attributes,
-        )
+        """Unlabelled rows from a table with the columns of `Rows.table`, and any free text."""
+        return self._rows(table, self.matrix.encode(table), seen)
 
     def read(self, new: NewRows, seen: Counter[int] | None = None) -> Rows:
         """Every row of a file or DataFrame in the dataset's own columns, prepared and encoded.
@@ -138,7 +179,7 @@ class Encoder:
 
     def absent(self, new: NewRows) -> tuple[str, ...]:
         """The columns that the groups need and the new rows lack. Their group is then unknown."""
-        return self.reader.absent(new, self.attributes)
+        return self.reader.absent(new, self._group_columns)
 
     def decode(self, decisions: Array) -> Array:
         """Decisions in the label's own values."""
@@ -152,6 +193,13 @@ class Encoder:
     def _wanted(self) -> list[str]:
         return list(dict.fromkeys([*self.visible, *self.keyed]))
 
+    @property
+    def _group_columns(self) -> list[str]:
+        names = dict.fromkeys(name for one in self.groupings for name in one.attributes)
+        return [
+            column for name in names for column in _columns_behind(self.dataset.protection(name))
+        ]
+
     def _refuse_longer_lists(self, table: pd.DataFrame) -> None:
         for name in (name for name, kind in self.reader.kinds.items() if kind == "vector"):
             width = sum(feature.startswith(f"{name}[") for feature in self.features)
@@ -161,17 +209,23 @@ class Encoder:
     def _same_classes(self, data: Data) -> bool:
         return list(map(key_of, data.classes)) == list(map(key_of, self.classes))
 
-    def _groups(self, table: pd.DataFrame) -> tuple[Array, Array]:
-        """A group that the dataset did not have is unknown, but still has its side."""
-        if not self.attributes:
-            return np.full(len(table), UNKNOWN), np.full(len(table), NEITHER, np.int8)
-        grouping = intersection(
-            [groups_of(table[name], self.dataset.protection(name)) for name in self.attributes]
+    def _rows(self, table: pd.DataFrame, matrix: FeatureMatrix, seen: Counter[int] | None) -> Rows:
+        found = {one: one.of(table, self.dataset) for one in {self.groups, *self.groupings}}
+        groups = found[self.groups]
+        return Rows(
+            matrix=matrix,
+            columns=self.columns,
+            table=table[[name for name in self.visible if name in table]],
+            group=groups.codes,
+            group_names=groups.names,
+            side=groups.side,
+            keys=row_keys(table, self.keyed, seen),
+            seed=self.seed,
+            task=self.task,
+            attributes=groups.attributes,
+            groupings=tuple(found[one] for one in self.groupings),
         )
-        place = {_texts(key): index for index, key in enumerate(self.groups)}
-        known = [place.get(_texts(key), UNKNOWN) for key in grouping.keys]
-        return recode(grouping.codes, known, UNKNOWN, np.intp), grouping.row_sides
 
 
-def _texts(key: GroupKey) -> tuple[str, ...]:
-    return tuple(text for _, text in key)
+def _columns_behind(protected: Protected) -> list[str]:
+    return list(protected.probabilities.values()) or [protected.column]

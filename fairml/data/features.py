@@ -5,8 +5,9 @@ import pandas as pd
 
 from fairml.data.table import Data
 from fairml.data.values import is_date, is_number, is_text
-from fairml.names import listed
+from fairml.names import fold, listed
 from fairml.reading.layout import FEW_VALUES, identifies
+from fairml.spec.dataset import Text
 
 MOST_LEVELS = 500
 
@@ -22,6 +23,8 @@ def usable_features(data: Data) -> tuple[str, ...]:
     for name in data.roles.features:
         if data.schema.kinds.get(name) == "vector":
             features += [column for column in data.table if column.startswith(f"{name}[")]
+        elif _text_clause(data, name):
+            features.append(name)
         elif reason := _objection(data, name):
             left_out.setdefault(reason, []).append(name)
         else:
@@ -38,7 +41,18 @@ def usable_features(data: Data) -> tuple[str, ...]:
 
 
 def is_categorical(data: Data, name: str) -> bool:
+    if _text_clause(data, name):
+        return False
     return is_text(data.table[name]) or name in data.roles.categorical
+
+
+def text_features(data: Data) -> dict[str, Text]:
+    """The features that are free text, with their clauses."""
+    return {name: text for name in data.features if (text := _text_clause(data, name))}
+
+
+def _text_clause(data: Data, name: str) -> Text | None:
+    return next((text for text in data.dataset.texts if fold(text.column) == fold(name)), None)
 
 
 def _objection(data: Data, name: str) -> str | None:

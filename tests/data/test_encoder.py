@@ -23,9 +23,16 @@ CLAUSES = {
     "categorical": ["code"],
     "drop": ["case_id"],
 }
-# x has the median 3, and job the commonest level nurse; pilot and code 3 are not in train.
+# x has the median 3, and job a level for its blank; pilot and code 3 are not in train.
 UNSCALED = np.array(
-    [[1, 0, 1, 1, 0], [3, 1, 0, 0, 1], [3, 0, 1, 1, 0], [8, 0, 1, 1, 0], [900, 0, 0, 0, 0]], float
+    [
+        [1, 0, 1, 0, 1, 0],
+        [3, 1, 0, 0, 0, 1],
+        [3, 0, 1, 0, 1, 0],
+        [8, 0, 0, 1, 1, 0],
+        [900, 0, 0, 0, 0, 0],
+    ],
+    float,
 )
 
 
@@ -36,12 +43,12 @@ def data(read):
 
 @pytest.fixture
 def encoder(data):
-    return pickle.loads(pickle.dumps(Encoder.fit(data, TRAIN, ("g",), "none", 0)))
+    return pickle.loads(pickle.dumps(Encoder.fit(data, TRAIN, [("g",)], "none", 0)))
 
 
 def test_it_learns_from_train_alone(data, encoder):
     rows = encoder.rows(data, ALL)
-    names = ["x", "job=Clerk", "job=nurse", "code=2", "code=10"]
+    names = ["x", "job=Clerk", "job=nurse", "job=(blank)", "code=2", "code=10"]
     assert [column.name for column in rows.columns] == names
     np.testing.assert_array_equal(rows.features, UNSCALED)
     assert (rows.y.tolist(), rows.side.tolist()) == ([0, 1, 1, 0, 1], [0, 1, 1, 0, 0])
@@ -54,9 +61,9 @@ def test_it_learns_from_train_alone(data, encoder):
     ("scale", "scaler", "width"),
     [
         (None, preprocessing.StandardScaler, 1),
-        ("standard", preprocessing.StandardScaler, 5),
-        ("minmax", preprocessing.MinMaxScaler, 5),
-        ("maxabs", preprocessing.MaxAbsScaler, 5),
+        ("standard", preprocessing.StandardScaler, 6),
+        ("minmax", preprocessing.MinMaxScaler, 6),
+        ("maxabs", preprocessing.MaxAbsScaler, 6),
     ],
 )
 def test_scaling_is_scikit_learns(data, scale, scaler, width):
@@ -98,7 +105,7 @@ def test_rows_scored_one_at_a_time_get_the_keys_of_one_batch(encoder):
 
 def test_new_rows_are_prepared_but_not_filtered(declare, write):
     dataset = declare(ROWS, 'label y favorable "yes" derive z = x * 2 where x < 100 features z')
-    encoder = Encoder.fit(load(dataset), np.arange(3), ("g",), "none")
+    encoder = Encoder.fit(load(dataset), np.arange(3), [("g",)], "none")
     rows = encoder.read(write("x\n500\nNA\n", "new.csv"))
     assert (rows.features.ravel().tolist(), rows.label) == ([1000, 6], None)
 

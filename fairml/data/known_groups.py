@@ -1,0 +1,61 @@
+"""A dataset's groups, numbered in the same way for any other rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fairml.data.groups import GroupKey, groups_of, intersection
+from fairml.data.table import Data
+from fairml.data.values import recode
+from fairml.rows import NEITHER, UNKNOWN, Groups
+from fairml.spec.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class KnownGroups:
+    attributes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    # For each group, the matching form of its value in each column.
+    values: tuple[tuple[str, ...], ...] = ()
+    ignored: tuple[int, ...] = ()
+
+    @classmethod
+    def learn(cls, data: Data, attributes: tuple[str, ...]) -> Self:
+        grouping = data.grouping(attributes)
+        ignored = tuple(np.flatnonzero(getattr(grouping, "ignored", ())).tolist())
+        return cls.named(attributes, dict(zip(grouping.keys, grouping.names, strict=True)), ignored)
+
+    @classmethod
+    def named(
+        cls,
+        attributes: tuple[str, ...],
+        names: Mapping[GroupKey, str],
+        ignored: tuple[int, ...] = (),
+    ) -> Self:
+        return cls(attributes, tuple(names.values()), tuple(map(_values, names)), ignored)
+
+    def of(self, table: pd.DataFrame, dataset: Dataset) -> Groups:
+        """A group that the dataset did not have is unknown, but still has its side."""
+        if not self.attributes:
+            size = len(table)
+            return Groups((), np.full(size, UNKNOWN), (), np.full(size, NEITHER, np.int8))
+        grouping = intersection(
+            [groups_of(table[name], dataset.protection(name)) for name in self.attributes]
+        )
+        place = {values: index for index, values in enumerate(self.values)}
+        known = np.array([place.get(_values(key), UNKNOWN) for key in grouping.keys], np.intp)
+        probabilities = None
+        if (estimated := getattr(grouping, "probabilities", None)) is not None:
+            probabilities = np.zeros((len(table), len(self.names)))
+            probabilities[:, known[known >= 0]] = estimated[:, known >= 0]
+        codes = recode(grouping.codes, known, UNKNOWN, np.intp)
+        return Groups(
+            self.attributes, codes, self.names, grouping.row_sides, self.ignored, probabilities
+        )
+
+
+def _values(key: GroupKey) -> tuple[str, ...]:
+    return tuple(text for _, text in key)
