@@ -7,17 +7,14 @@ from typing import Any
 from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
 from fairml.phrases import how_to_install
-from fairml.plan import Audit, Chain, Experiment, Plan, Step, Sweep
+from fairml.plan import Plan
+from fairml.spec import Audit, Experiment, Step, Sweep
 
 from .backends import Backend, all_backends, method_entry
 
 
 def steps_of(study: Audit | Experiment) -> Iterator[Step]:
-    if isinstance(study, Experiment):
-        yield from study.classifiers
-        yield from study.prepare
-        yield from (step for chain in study.mitigations for step in chain.steps)
-    yield from study.analyses
+    return iter(study.steps)
 
 
 def is_library_estimator(step: Step) -> bool:
@@ -53,7 +50,7 @@ def absence(backend: Backend, step: Step, study: Audit | Experiment) -> str | No
     if label and label.task not in method.tasks:
         return f"{step.name} for {label.task}"
     sided = {protected.column for protected in study.dataset.protected if protected.privileged}
-    if method.needs_sides and not sided.issuperset(study.protect[0]):
+    if method.needs_sides and not all(map(sided.issuperset, study.protect)):
         return f"{step.name} for groups with no privileged side"
     return None
 
@@ -94,8 +91,8 @@ def require_a_mitigation(backends: list[Backend], plan: Plan) -> None:
 
 def _mitigates(backend: Backend, study: Experiment) -> bool:
     return any(
-        all(has(backend, step, study) for step in (*study.prepare, *chain.steps))
-        for chain in study.mitigations or [Chain(())]
+        all(has(backend, step, study) for step in (*study.prepare, *chain))
+        for chain in study.mitigations or [()]
     )
 
 

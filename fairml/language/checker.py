@@ -1,17 +1,30 @@
 """Parses, resolves and validates a model. A user's mistake is a diagnostic, never an exception."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairml.errors import FairMLError
 from fairml.language.diagnostics import Diagnostic, Findings
 from fairml.language.imports import READING_FIX, Scope, read_document
+from fairml.language.inheritance import GivenData
 from fairml.language.model import Dataset, Model
 from fairml.language.parser import parse_with_tree
 from fairml.language.rendering import render_all
 from fairml.language.spans import Document, Span
 from fairml.language.validators import validate
+from fairml.language.validators.inputs import check_inputs
+
+
+class Inputs(NamedTuple):
+    """What the caller gives beside the model."""
+
+    # By dataset, what stands in for its sources.
+    data: Mapping[str, GivenData] = {}
+    # The names of the fitted models that come from Python.
+    models: Collection[str] = ()
+    # Whether the model is about to run, so that nothing may be left to give.
+    complete: bool = True
 
 
 class Checked(NamedTuple):
@@ -39,17 +52,19 @@ class ModelError(FairMLError):
         self.diagnostics = checked.diagnostics
 
 
-def check_file(path: str | Path) -> Checked:
+def check_file(path: str | Path, inputs: Inputs | None = None) -> Checked:
     try:
         document = read_document(Path(path))
     except FairMLError as error:
         document = Document(Path(path), "")
         unreadable = Diagnostic("unreadable", str(error), Span(document, 0, 0), READING_FIX)
         return Checked(document, (unreadable,))
-    return check_text(document.text, path)
+    return check_text(document.text, path, inputs)
 
 
-def check_text(text: str, path: str | Path = "model.fairml") -> Checked:
+def check_text(
+    text: str, path: str | Path = "model.fairml", inputs: Inputs | None = None
+) -> Checked:
     """Imports and data files are found from the folder of `path`, which need not exist."""
     document = Document(Path(path), text)
     model, syntax_errors, tree = parse_with_tree(document)
@@ -58,6 +73,8 @@ def check_text(text: str, path: str | Path = "model.fairml") -> Checked:
     findings = Findings()
     for diagnostic in syntax_errors:
         findings.add(diagnostic)
-    scope = Scope(model, findings)
+    scope = Scope(model, findings, inputs.data if inputs else None)
     validate(model, scope, findings)
+    if inputs:
+        check_inputs(model, scope, inputs.models, inputs.complete, findings)
     return Checked(document, findings.in_order(), model, scope.merged, tree)

@@ -1,6 +1,8 @@
 """What the tokens for words, numbers and text stand for, and how to write them."""
 
 import re
+from fractions import Fraction
+from math import isfinite
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 # Python's case-blind matching takes Turkish İ and ı for i, and `casefold` does not.
@@ -17,6 +19,11 @@ def read_number(token: str) -> int | float:
     token = token.replace("−", "-")
     is_whole = re.fullmatch(r"[-+]?\d{1,30}", token)
     return int(token) if is_whole else float(token)
+
+
+def as_share(percentage: float) -> float:
+    """62.7 gives exactly the number that is written 0.627."""
+    return float(Fraction(str(percentage)) / 100) if isfinite(percentage) else percentage
 
 
 def read_text(token: str) -> str:

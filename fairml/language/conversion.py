@@ -6,7 +6,14 @@ from typing import Any
 
 from fairml.language import expressions as ex
 from fairml.language import model
-from fairml.language.constants import read_keyword, read_name, read_number, read_path, read_text
+from fairml.language.constants import (
+    as_share,
+    read_keyword,
+    read_name,
+    read_number,
+    read_path,
+    read_text,
+)
 from fairml.language.spans import Document, Span
 
 _FIRST_WORD = re.compile(r"\w+")
@@ -46,7 +53,10 @@ class _Expressions:
         return ex.Literal(span, read_number(node.text))
 
     def Amount(self, node: Any, span: Span) -> ex.Literal:
-        return ex.Literal(span, read_number(node.text), node.percent)
+        number = read_number(node.text)
+        return (
+            ex.Literal(span, as_share(number), number) if node.percent else ex.Literal(span, number)
+        )
 
     def Text(self, node: Any, span: Span) -> ex.Literal:
         return ex.Literal(span, read_text(node.text))
@@ -119,7 +129,7 @@ class _Converter(_Expressions):
     def percent(self, node: Any) -> ex.Literal:
         number = self(node)
         end = self.document.text.index("%", number.span.end) + 1
-        return ex.Literal(number.span._replace(end=end), number.value, percent=True)
+        return ex.Literal(number.span._replace(end=end), as_share(number.value), number.value)
 
     def block(self, node: Any, span: Span) -> tuple[Span, ex.Name, tuple[Any, ...], bool]:
         complete = not any(span.start <= gap < span.end for gap in self.gaps)
@@ -141,7 +151,17 @@ class _Converter(_Expressions):
 
     def Source(self, node: Any, span: Span) -> model.Source:
         path, options = self.path(node.path), self.each(node.options)
-        return model.Source(span, self.keyword(span), path, options, self(node.part))
+        return model.Source(
+            span, self.keyword(span), path, options, *self.each((node.part, node.key))
+        )
+
+    def FittedModel(self, node: Any, span: Span) -> model.FittedModel:
+        path = self.path(node.path) if node.path else None
+        return model.FittedModel(span, self.keyword(span), self(node.column), path)
+
+    def FreeText(self, node: Any, span: Span) -> model.FreeText:
+        embed = self.path(node.embed) if node.embed else None
+        return model.FreeText(span, self.keyword(span), self.each(node.columns), embed)
 
     def Part(self, node: Any, span: Span) -> ex.Name:
         return ex.Name(span, read_keyword(node.text))
@@ -149,7 +169,7 @@ class _Converter(_Expressions):
     def Columns(self, node: Any, span: Span) -> model.Names:
         return model.Names(span, self.keyword(span), self.each(node.columns))
 
-    Selection = Columns
+    Selection = Controls = Columns
 
     def Role(self, node: Any, span: Span) -> model.Names:
         return model.Names(span, self.keyword(span), (self(node.column),))
@@ -161,7 +181,8 @@ class _Converter(_Expressions):
         return model.Names(span, self.keyword(span), self.each(node.datasets))
 
     def Missing(self, node: Any, span: Span) -> model.Missing:
-        return model.Missing(span, self.keyword(span), self.each(node.markers))
+        markers, columns = self.each(node.markers), self.each(node.columns)
+        return model.Missing(span, self.keyword(span), markers, columns)
 
     def Where(self, node: Any, span: Span) -> model.Where:
         return model.Where(span, self.keyword(span), self(node.condition))
@@ -172,17 +193,20 @@ class _Converter(_Expressions):
     def Label(self, node: Any, span: Span) -> model.Label:
         tasks = {"": "binary", "multiclass": "multiclass", "continuous": "regression"}
         task: Any = tasks[read_keyword(node.task or "")]
-        return model.Label(span, self.keyword(span), self(node.column), task, self(node.favorable))
+        column, favorable, total = self.each((node.column, node.favorable, node.total))
+        return model.Label(span, self.keyword(span), column, task, favorable, total)
 
     def Protected(self, node: Any, span: Span) -> model.Protected:
         sides = self(node.privileged), self(node.unprivileged)
-        return model.Protected(span, self.keyword(span), self(node.column), *sides)
+        groups = tuple((self(each.group), self(each.column)) for each in node.probabilities)
+        return model.Protected(span, self.keyword(span), self(node.column), *sides, groups)
 
     def Criterion(self, node: Any, span: Span) -> model.Criterion:
         if node.median:
             return model.Criterion(span, "above median", ())
-        if node.top:
-            return model.Criterion(span, "top", (self.percent(node.top),))
+        if node.end:
+            end: Any = read_keyword(node.end)
+            return model.Criterion(span, end, (self(node.size),))
         if node.low:
             return model.Criterion(span, "between", self.each((node.low, node.high)))
         operator: Any = "in" if node.operator in (None, "==") else node.operator
@@ -226,6 +250,10 @@ class _Converter(_Expressions):
         confident = bool(node.confidence)
         return model.Require(span, self.keyword(span), metric, named, low, high, confident)
 
+    def Baseline(self, node: Any, span: Span) -> model.Baseline:
+        sign = -1 if node.sign == "-" else 1
+        return model.Baseline(span, self(node.factor), sign, self(node.offset))
+
     def Select(self, node: Any, span: Span) -> model.Select:
         return model.Select(span, self.keyword(span), self(node.goal))
 
@@ -238,14 +266,23 @@ class _Converter(_Expressions):
         return model.Protect(span, self.keyword(span), groupings)
 
     def Prediction(self, node: Any, span: Span) -> model.Prediction:
-        return model.Prediction(span, self.keyword(span), self(node.column), self(node.favorable))
+        parts = self.each((node.column, node.favorable, node.among))
+        return model.Prediction(span, self.keyword(span), *parts)
 
     def Threshold(self, node: Any, span: Span) -> model.Threshold:
         value, rate, goal, over = self.each((node.value, node.rate, node.goal, node.over))
         return model.Threshold(span, self.keyword(span), value, rate, goal, over, node.shared)
 
-    def Forbid(self, node: Any, span: Span) -> model.Clause:
-        return model.Clause(span, self.keyword(span))
+    def Forbid(self, node: Any, span: Span) -> model.Forbid:
+        what: Any = read_keyword(node.what)
+        return model.Forbid(span, self.keyword(span), what)
+
+    def Over(self, node: Any, span: Span) -> model.Over:
+        period: Any = read_keyword(node.period) if node.period else None
+        return model.Over(span, self.keyword(span), self(node.column), period)
+
+    def About(self, node: Any, span: Span) -> model.About:
+        return model.About(span, self.keyword(span), self.each(node.entries))
 
     def Call(self, node: Any, span: Span) -> model.Call:
         return model.Call(span, self(node.name), self.each(node.arguments))

@@ -47,10 +47,15 @@ class Name(Node):
 
 
 class Literal(Node):
-    """A constant; None is `none`, a missing value. `70%` has the value 70 and `percent` set."""
+    """A constant; None is `none`, a missing value. `70%` has the value 0.7."""
 
     value: Scalar
-    percent: bool = False
+    # The number in front of a percent sign.
+    percentage: float | None = None
+
+    @property
+    def percent(self) -> bool:
+        return self.percentage is not None
 
 
 class Items(Node):

@@ -3,31 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from graphlib import TopologicalSorter
 
 from fairml.catalog import ESTIMATORS, METRICS, MITIGATIONS, Estimator, Metric, Mitigation, auto
 from fairml.catalog.describing import labels_of
 from fairml.catalog.schema import Task
-from fairml.language.expressions import Name, columns_in
+from fairml.language.dataset_facts import parts_of
 from fairml.language.model import (
     Call,
     Calls,
-    Clause,
     Dataset,
-    Derive,
     Label,
     Prediction,
     Protect,
     Protected,
     Require,
-    Source,
-    Split,
     Study,
 )
 from fairml.language.values import entry_for
-from fairml.reading import fold, is_pattern, select
-
-DEFAULT_SPLIT = (("train", 60), ("validation", 20), ("test", 20))
+from fairml.names import fold
 
 _TWO_SIDED = (
     "statistical_parity_difference",
@@ -55,51 +48,16 @@ _PERFORMANCE = (
 Grouping = tuple[Protected, ...]
 
 
-def derives_of(dataset: Dataset) -> dict[str, Derive]:
-    return {fold(derive.column.text): derive for derive in dataset.all(Derive)}
-
-
-def derives_in_order(dataset: Dataset) -> list[Derive]:
-    """Each after those that it reads; its own name means the file's column. Raises CycleError."""
-    derives = derives_of(dataset)
-    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(derives, ()))
-    for name, derive in derives.items():
-        read = (fold(column.text) for column in columns_in(derive.expression))
-        sorter.add(name, *(column for column in read if column in derives and column != name))
-    return [derives[name] for name in sorter.static_order()]
-
-
-def features_of(dataset: Dataset) -> list[Name]:
-    """The names and patterns after `features`, less those that `drop` covers."""
-    features = dataset.names("features")
-    texts, drops = [name.text for name in features], [name.text for name in dataset.names("drop")]
-    matched = (text for drop in filter(is_pattern, drops) for text in select(drop, texts))
-    dropped = set(map(fold, [*drops, *matched]))
-    return [name for name in features if fold(name.text) not in dropped]
-
-
-def split_parts(split: Split | None) -> list[str]:
-    if split is None:
-        return [part for part, _ in DEFAULT_SPLIT]
-    if split.folds:
-        return ["train", *["validation"] * split.with_validation, "test"]
-    return [part.text for stage in split.stages for part, _ in stage]
-
-
-def parts_of(dataset: Dataset) -> set[str]:
-    sources = dataset.all(Source)
-    assigned = {source.part.text for source in sources if source.part}
-    if sources and all(source.part for source in sources):
-        return assigned
-    return assigned.union(split_parts(dataset.first(Split)))
-
-
 def has_sides(grouping: Grouping) -> bool:
     return all(attribute.privileged for attribute in grouping)
 
 
 def is_auto(call: Call) -> bool:
     return call.name.text.lower() == "auto"
+
+
+def is_score(prediction: Prediction) -> bool:
+    return bool(prediction.favorable and prediction.favorable.operator not in ("in", "!="))
 
 
 def estimator_for(call: Call) -> Estimator | None:
@@ -192,17 +150,22 @@ class Facts:
         return next(filter(is_auto, self.study.calls("mitigation")), None)
 
     @cached_property
+    def predictions(self) -> list[Prediction]:
+        return self.study.all(Prediction)
+
+    @cached_property
+    def trains(self) -> bool:
+        """Whether some variant fits a classifier or regressor."""
+        own = [brings_classifier(chain) for chain in self.chains]
+        return bool(self.classifiers or (any(own) if self.predictions else own and all(own)))
+
+    @cached_property
     def has_predictions(self) -> bool:
-        if self.study.kind == "audit":
-            return bool(self.study.all(Prediction))
-        return bool(self.classifiers or (self.chains and all(map(brings_classifier, self.chains))))
+        return bool(self.predictions) or (self.study.kind == "experiment" and self.trains)
 
     @cached_property
     def has_scores(self) -> bool:
-        if self.study.kind == "audit":
-            tests = [clause.favorable for clause in self.study.all(Prediction)]
-            return any(test.operator not in ("in", "!=") for test in tests)
-        return self.has_predictions
+        return self.trains or any(map(is_score, self.predictions))
 
     @cached_property
     def repairs_features(self) -> bool:
@@ -240,7 +203,7 @@ class Facts:
         required = (entry_for(clause.metric, METRICS) for clause in self.study.all(Require))
         names = [metric.name for metric in required if metric]
         sided = all(map(has_sides, self.groupings))
-        forbidden = bool(self.study.all(Clause, "forbid"))
+        forbidden = bool(self.study.forbids("protected"))
         return [
             chain
             for chain in auto.chains(names, self.task, sided, forbidden)
@@ -254,6 +217,7 @@ class Facts:
         classifiers = [estimator_for(call) for call in self.classifiers]
         return not any(
             self.task not in step.tasks
+            or (step.stage in ("pre", "in") and not self.classifiers)
             or (step.needs_validation and "validation" not in self.parts)
             or (step.needs_sides and not all(map(has_sides, self.groupings)))
             or (step.stage == "in" and any(entry and not entry.path for entry in classifiers))

@@ -20,6 +20,9 @@ DATASET_CLAUSES = {
     "categorical": "categorical postcode",
     "weight": "weight survey_weight",
     "unit": "unit customer_id",
+    "frequency": "frequency people",
+    "model": 'model prod from "prod.joblib"',
+    "text": "text review",
     "sample": "sample 1000",
     "split": "split train 60%, validation 20%, test 20%",
 }
@@ -41,6 +44,9 @@ STUDY_CLAUSES = {
     "analyze": "analyze NAME",
     "analyse": "analyse NAME",
     "test": "test on later_loans",
+    "controls": "controls debt, history",
+    "over": "over month(applied)",
+    "about": 'about tool = "ScreenRight 2"',
     "forbid": "forbid protected at decision",
 }
 FORMS = DECLARATIONS | DATASET_CLAUSES | STUDY_CLAUSES

@@ -1,8 +1,7 @@
 """Reads a model's imports, and merges each dataset with the one that it extends."""
 
 import os
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -10,11 +9,11 @@ from fairml.errors import FairMLError
 from fairml.language import limits
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Name
-from fairml.language.model import Clause, Dataset, Derive, Import, Model, Protected, Source, Where
+from fairml.language.inheritance import GivenData, merged, with_data
+from fairml.language.model import Dataset, Import, Model
 from fairml.language.parser import parse
-from fairml.language.spans import Document
+from fairml.language.spans import Document, Span
 from fairml.language.wording import listed, quoted
-from fairml.reading import fold
 
 STD_FOLDER = Path(__file__).parent.parent / "std"
 
@@ -59,7 +58,9 @@ def import_path(node: Import) -> Path | None:
 class Scope:
     """The datasets that a model can name."""
 
-    def __init__(self, model: Model, findings: Findings) -> None:
+    def __init__(
+        self, model: Model, findings: Findings, data: Mapping[str, GivenData] | None = None
+    ) -> None:
         self._findings = findings
         self._visited: set[str] = set()
         # False when an import failed, so that an unknown dataset may well be in it.
@@ -67,9 +68,13 @@ class Scope:
         self._characters = len(model.span.text)
         self.declared: dict[str, Dataset] = {}
         self._gather(model, {os.path.realpath(model.span.document.path): model.span.document.path})
+        # The datasets as declared, but for the caller's data.
+        self._supplied = dict(self.declared)
+        for name, given in (data or {}).items():
+            self._supply(name, given, model.span._replace(end=0))
         self.merged: dict[str, Dataset] = {}
         inherited = 0
-        for name, dataset in self.declared.items():
+        for name, dataset in self._supplied.items():
             line = (
                 self._ancestry(dataset) if inherited <= limits.INHERITED_CHARACTERS else [dataset]
             )
@@ -77,14 +82,29 @@ class Scope:
             if line[1:] and inherited > limits.INHERITED_CHARACTERS:
                 message = f"Datasets can inherit {limits.INHERITED_CHARACTERS:,} characters in all."
                 findings.error("limit", dataset.name.span, message, "Use fewer of them.")
-            self.merged[name] = _merged(line)
+            self.merged[name] = merged(line)
 
     def find(self, name: Name) -> Dataset | None:
         """The merged dataset of that name."""
         return self.merged[name.text] if self._declaration(name) else None
 
     def merge(self, dataset: Dataset) -> Dataset:
-        return _merged(self._ancestry(dataset))
+        return merged(self._ancestry(dataset))
+
+    def _supply(self, name: str, data: GivenData, top: Span) -> None:
+        dataset = self.declared.get(name)
+        if dataset is None:
+            message = f"Data is given for {quoted(name)}, but the model has no such dataset."
+            fix = f"Give it for {listed(self.declared, 'or')}."
+            self._findings.error("unknown-dataset", top, message, fix)
+            return
+        sources = self.merge(dataset).row_sources
+        if part := next((source.part for source in sources if source.part), None):
+            message = f"The files of `{name}` make up its parts, so one table cannot stand in."
+            fix = "Extend it with a `source` and a `split`, and give the data for that dataset."
+            self._findings.error("bad-split", part.span, message, fix)
+        else:
+            self._supplied[name] = with_data(dataset, sources, data)
 
     def _ancestry(self, dataset: Dataset) -> list[Dataset]:
         """The dataset, its base and so on, as far as they can be followed."""
@@ -115,7 +135,7 @@ class Scope:
                 fix, known = f"Add `import {module}` at the top.", []
             message = f"There is no dataset {quoted(name.text)}."
             self._findings.unknown("unknown-dataset", name, message, known, fix)
-        return self.declared.get(name.text)
+        return self._supplied.get(name.text)
 
     def _gather(self, model: Model, trail: dict[str, Path]) -> None:
         for node in model.imports:
@@ -169,28 +189,3 @@ class Scope:
         if imported:
             self._gather(imported, {**trail, identity: path})
         return imported is not None
-
-
-def _merged(line: list[Dataset]) -> Dataset:
-    clauses: tuple[Clause, ...] = ()
-    for member in reversed(line):
-        clauses = _refined(clauses, member)
-    complete = line[-1].base is None and all(member.complete for member in line)
-    return replace(line[0], clauses=clauses, complete=complete)
-
-
-def _slot(clause: Clause) -> Hashable:
-    """Clauses in one slot replace each other."""
-    if isinstance(clause, Derive | Protected):
-        return clause.keyword.text, fold(clause.column.text)
-    return clause if isinstance(clause, Where) else clause.keyword.text
-
-
-def _refined(inherited: tuple[Clause, ...], dataset: Dataset) -> tuple[Clause, ...]:
-    replaced = set(map(_slot, dataset.clauses))
-    # An exact list of features, or files that are all assigned, leave these nothing to say.
-    if "features" in replaced:
-        replaced |= {"drop", "reveal"}
-    if "source" in replaced and all(source.part for source in dataset.all(Source)):
-        replaced.add("split")
-    return (*(clause for clause in inherited if _slot(clause) not in replaced), *dataset.clauses)

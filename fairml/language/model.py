@@ -7,7 +7,7 @@ from fairml.catalog.schema import Task
 from fairml.language.expressions import Expression, Items, Literal, Name, Node
 
 Operator: TypeAlias = typing.Literal[
-    "in", "!=", "<", "<=", ">", ">=", "between", "above median", "top"
+    "in", "!=", "<", "<=", ">", ">=", "between", "above median", "top", "bottom"
 ]
 
 
@@ -61,16 +61,38 @@ class Source(Clause):
     path: Name
     options: tuple[Argument, ...]
     part: Name | None
+    join_on: Name | None
+
+
+class StandIn(Source):
+    """Data that the caller gives in place of a dataset's sources. A table's `path` is empty."""
+
+    # The name that the caller gives it under.
+    key: str
+    # The columns of a table in memory.
+    header: tuple[str, ...] | None
+
+
+class FittedModel(Clause):
+    column: Name
+    path: Name | None
+
+
+class FreeText(Clause):
+    columns: tuple[Name, ...]
+    embed: Name | None
 
 
 class Names(Clause):
-    """`columns`, `features`, `drop`, `reveal`, `categorical`, `weight`, `unit`, `scale`, `test`."""
+    """A keyword and one name or a list of them, such as `features`, `weight` or `test on`."""
 
     names: tuple[Name, ...]
 
 
 class Missing(Clause):
     markers: tuple[Literal, ...]
+    # Without any, the markers hold for every column.
+    columns: tuple[Name, ...]
 
 
 class Where(Clause):
@@ -86,12 +108,15 @@ class Label(Clause):
     column: Name
     task: Task
     favorable: Criterion | None
+    out_of: Name | None
 
 
 class Protected(Clause):
     column: Name
     privileged: Criterion | None
     unprivileged: Criterion | None
+    # Each group, with the column of its probability.
+    probabilities: tuple[tuple[Name, Name], ...]
 
 
 class Split(Clause):
@@ -122,15 +147,24 @@ class Protect(Clause):
 
 class Prediction(Clause):
     column: Name
-    favorable: Criterion
+    favorable: Criterion | None
+    among: Expression | None
+
+
+class Baseline(Node):
+    """`baseline * factor + offset`"""
+
+    factor: Literal | None
+    sign: int
+    offset: Literal | None
 
 
 class Require(Clause):
     metric: Call
     # "in" for a range.
     operator: Name
-    low: Literal | None
-    high: Literal | None
+    low: Literal | Baseline | None
+    high: Literal | Baseline | None
     with_confidence: bool
 
 
@@ -146,12 +180,24 @@ class Threshold(Clause):
     shared: bool
 
 
+class Forbid(Clause):
+    what: typing.Literal["protected", "random"]
+
+
+class Over(Clause):
+    column: Name
+    period: typing.Literal["week", "month", "quarter", "year"] | None
+
+
+class About(Clause):
+    entries: tuple[Argument, ...]
+
+
 _ClauseT = TypeVar("_ClauseT", bound=Clause)
 
 
 class Block(Node):
     name: Name
-    # `forbid protected at decision` is a plain Clause.
     clauses: tuple[Clause, ...]
     # False when a clause was left out for a syntax error, or a base could not be found.
     complete: bool
@@ -176,11 +222,21 @@ class Block(Node):
 
 class Dataset(Block):
     base: Name | None
+    # What the datasets that it extends keep from the classifier, and its own clauses would not.
+    withheld: tuple[str, ...] = ()
+
+    @property
+    def row_sources(self) -> list[Source]:
+        """The sources that give the rows, as against those that are joined to them."""
+        return [source for source in self.all(Source) if not source.join_on]
 
 
 class Study(Block):
     kind: typing.Literal["experiment", "audit"]
     dataset: Name
+
+    def forbids(self, what: str) -> Forbid | None:
+        return next((clause for clause in self.all(Forbid) if clause.what == what), None)
 
 
 class Import(Node):

@@ -92,6 +92,12 @@ def _names_of(node: ex.Node) -> Iterator[tuple[ex.Name | None, Role]]:
             yield from ((node.name, "study"), (node.dataset, "dataset"))
         case ast.Source():
             yield from ((node.path, "path"), (node.part, "keyword"))
+        case ast.FittedModel():
+            yield node.path, "path"
+        case ast.FreeText():
+            yield node.embed, "path"
+        case ast.Protected():
+            yield from ((group, "option") for group, _ in node.probabilities)
         case ast.Split():
             yield from ((part, "keyword") for stage in node.stages for part, _ in stage)
         case ast.Require():

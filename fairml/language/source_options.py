@@ -1,4 +1,4 @@
-"""The options of a `source` clause."""
+"""The named settings of `source` and `about` clauses."""
 
 from typing import Any
 
@@ -14,6 +14,21 @@ SOURCE_OPTIONS = (
     Parameter("encoding", ("text",), 'The text encoding, such as "cp1250".'),
     Parameter("sheet", ("text", "int"), "A sheet's name, or its position from 1.", minimum=1),
     Parameter("sha256", ("text",), "The checksum that the file must have."),
+)
+
+ABOUT = tuple(
+    Parameter(name, ("text",), help)
+    for name, help in {
+        "title": "The report's title.",
+        "outcome": 'What the favourable outcome is called, such as "invited to an interview".',
+        "tool": "The name of the tool or model.",
+        "owner": "The employer or firm that uses it.",
+        "auditor": "Who did the audit.",
+        "in_use_since": "The date from which the tool was distributed or used.",
+        "data": "Where the data comes from, and what it holds.",
+        "period": "The dates that the data covers.",
+        "use": "What the tool is meant for.",
+    }.items()
 )
 
 

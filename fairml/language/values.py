@@ -34,9 +34,8 @@ def is_number(value: object) -> TypeGuard[int | float]:
 
 
 def constant(literal: Literal) -> Any:
-    """The literal's value, with a percentage as a share."""
-    value: Any = literal.value
-    return float(Fraction(str(value)) / 100) if literal.percent and isfinite(value) else value
+    """The literal's value, where the grammar has settled its type."""
+    return literal.value
 
 
 def extent(series: Range) -> tuple[float, float, int] | None:

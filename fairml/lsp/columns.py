@@ -5,8 +5,8 @@ from functools import cached_property
 from statistics import median_low
 
 from fairml.language.constants import write_text
+from fairml.language.dataset_facts import derives_of
 from fairml.language.diagnostics import Findings
-from fairml.language.facts import derives_of
 from fairml.language.model import Dataset, Missing, Source
 from fairml.language.validators import columns as checker
 from fairml.language.validators.sources import check_source

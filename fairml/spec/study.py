@@ -24,8 +24,8 @@ class Step:
     """
 
     name: str
-    # None where this backend lacks the method.
-    function: Callable[..., Any] | None
+    # None in a plan, and where this backend lacks the method.
+    function: Callable[..., Any] | None = None
     stage: Stage | Literal["estimator", "analysis"] = "estimator"
     arguments: Mapping[str, Any] = field(default_factory=dict)
     # Swept values that this backend's form of the method does not have.
@@ -42,6 +42,8 @@ class Among:
     reads: Sequence[str]
     numbers: Sequence[str] = ()
     dates: Sequence[str] = ()
+    # The columns under a `!=` or `not in`, whose blanks must not be set aside unnoticed.
+    excluding: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Study:
     # Legitimate factors, for the adjusted metrics.
     controls: Sequence[str] = ()
     over: Over | None = None
+    # Facts for the report, such as the tool's name and the auditor's.
+    about: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:

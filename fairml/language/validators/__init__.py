@@ -10,7 +10,6 @@ from fairml.language.validators.columns import Columns
 from fairml.language.validators.datasets import (
     check_dataset,
     check_dataset_clauses,
-    check_inherited_drop,
 )
 from fairml.language.validators.metrics import check_metrics
 from fairml.language.validators.steps import check_steps
@@ -29,8 +28,6 @@ def validate(model: Model, scope: Scope, findings: Findings) -> None:
     for dataset in dict.fromkeys([*scope.declared.values(), *model.datasets]):
         check_block(dataset, findings)
         check_dataset_clauses(dataset, findings)
-        if dataset.base and (base := scope.merged.get(dataset.base.text)):
-            check_inherited_drop(dataset, base, findings)
     columns = {}
     for dataset in _datasets_in_use(model, scope):
         columns[dataset] = Columns(dataset, findings)

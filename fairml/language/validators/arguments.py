@@ -61,7 +61,7 @@ def check_series(series: Items | Range, findings: Findings) -> list[Node]:
             findings.error("bad-sweep", series.span, "The list is empty.", "Give it some values.")
     elif ends := extent(series):
         first, last, length = ends
-        telling = [Literal(series.start.span, first, False), Literal(series.stop.span, last, False)]
+        telling = [Literal(series.start.span, first), Literal(series.stop.span, last)]
         if series.count and isinstance(first + last, int) and (last - first) % (length - 1):
             telling.append(Literal(series.span, first + (last - first) / (length - 1)))
     else:

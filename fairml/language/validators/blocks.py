@@ -14,6 +14,8 @@ from fairml.language.model import (
     Count,
     Derive,
     Description,
+    FittedModel,
+    Forbid,
     Names,
     Prediction,
     Protected,
@@ -23,8 +25,8 @@ from fairml.language.wording import quoted
 from fairml.reading import fold
 
 _ONCE = {
-    *("columns", "label", "weight", "unit", "split", "sample"),
-    *("seed", "repeat", "scale", "threshold", "select", "ignore", "forbid"),
+    *("columns", "label", "weight", "unit", "frequency", "split", "sample"),
+    *("seed", "repeat", "scale", "threshold", "select", "ignore", "over"),
 }
 EXPERIMENTS_ONLY = {
     *("classifier", "regressor", "mitigation", "prepare"),
@@ -87,8 +89,8 @@ def check_whole(
 
 
 def check_percent(literal: Literal, findings: Findings, *, up_to_all: bool = False) -> None:
-    value = literal.value
-    assert isinstance(value, int | float)
+    value = literal.percentage
+    assert value is not None
     if not (0 < value < 100 or (up_to_all and value == 100)):
         message = f"{value:g}% is not a share of the rows."
         fix = f"Use more than 0% and {'at most' if up_to_all else 'less than'} 100%."
@@ -101,7 +103,10 @@ def _check_repeats(block: Block, findings: Findings) -> None:
         findings.repeated(
             keyword.span, first.span, f"There can be only one `{keyword.text}` clause."
         )
-    named: list[Derive | Protected] = [*block.all(Derive), *block.all(Protected)]
+    for keyword, first in repeats((clause.what, clause.keyword) for clause in block.all(Forbid)):
+        findings.repeated(keyword.span, first.span, "This is forbidden twice.")
+    named: list[Derive | Protected | FittedModel]
+    named = [*block.all(Derive), *block.all(Protected), *block.all(FittedModel)]
     keyed = (((clause.keyword.text, fold(clause.column.text)), clause.column) for clause in named)
     for name, first in repeats(keyed):
         message = f"There is a clause like this for {quoted(name.text)} already."
@@ -117,7 +122,9 @@ def _check_repeats(block: Block, findings: Findings) -> None:
 
 def _key(prediction: Prediction) -> Hashable:
     test = prediction.favorable
-    return fold(prediction.column.text), test.operator, frozenset(v.value for v in test.values)
+    values = test and (test.operator, frozenset(literal.value for literal in test.values))
+    among = prediction.among and "".join(prediction.among.span.text.split())
+    return fold(prediction.column.text), values, among
 
 
 def _check_count(clause: Count, findings: Findings) -> None:
@@ -135,12 +142,9 @@ def _check_places(study: Study, findings: Findings) -> None:
             message = f"An audit trains nothing, so it takes no `{keyword.text}`."
             fix = "Remove the clause, or make this an `experiment`."
             findings.error("misplaced-clause", keyword.span, message, fix)
-        elif study.kind == "experiment" and keyword.text == "prediction":
-            message = "An experiment makes its own predictions."
-            fix = "Judge existing decisions in an `audit`."
-            findings.error("misplaced-clause", keyword.span, message, fix)
     for before, clause in pairwise(study.clauses):
-        values = before.favorable.values if isinstance(before, Prediction) else ()
+        test = before.favorable if isinstance(before, Prediction) and not before.among else None
+        values = test.values if test else ()
         if isinstance(clause, Description) and values and isinstance(values[-1].value, str):
             message = "This text could be one more value or the study's description."
             fix = "Put a comma before it, or move it to the top of the block."

@@ -9,10 +9,10 @@ from pathlib import Path
 from fairml import reading as sources
 from fairml.errors import FairMLError
 from fairml.language.constants import write_name, write_text
+from fairml.language.dataset_facts import derives_of, models_of
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Conditional, Expression, Literal, Name
-from fairml.language.facts import derives_of
-from fairml.language.model import Dataset, Source
+from fairml.language.model import Dataset, Protected, Source, StandIn
 from fairml.language.source_options import source_options
 from fairml.language.wording import joined, listed, quoted
 from fairml.reading import Layout, fold
@@ -26,7 +26,12 @@ class Columns:
     def __init__(self, dataset: Dataset, findings: Findings) -> None:
         self._dataset, self._findings = dataset, findings
         self._derives = derives_of(dataset)
+        # Columns that come from no file: the outputs of models, and estimated groups.
+        made = [clause.column for clause in models_of(dataset).values()]
+        made += [clause.column for clause in dataset.all(Protected) if clause.probabilities]
+        self._made = {fold(name.text): name.text for name in made}
         self.layouts: list[Layout] = []
+        self.joined: list[Layout] = []
         self._has_every_row = False
         # The columns of each file, by their folded names.
         self._headers: list[tuple[str, dict[str, str]]] = []
@@ -35,13 +40,38 @@ class Columns:
         if not self._dataset.complete:
             return
         names = tuple(name.text for name in self._dataset.names("columns"))
-        found = [self._read(source, names) for source in list(usable)[:MOST_FILES_READ]]
+        usable = list(usable)
+        rows = [source for source in usable if not source.join_on][:MOST_FILES_READ]
+        tables = [s for s in rows if isinstance(s, StandIn) and s.header is not None]
+        found = [self._read(source, names) for source in rows if source not in tables]
         self.layouts = [layout for layout, _ in found if layout]
         whole = [layout for layout, is_alone in found if layout and is_alone and layout.complete]
-        self._has_every_row = 0 < len(whole) == len(self._dataset.all(Source))
+        self._has_every_row = 0 < len(whole) == len(self._dataset.row_sources)
         headers = [(quoted(layout.path.name), layout.columns) for layout in self.layouts]
-        for place, header in [("the `columns` clause", names)] if names else headers:
-            self._headers.append((place, {fold(column): column for column in header}))
+        if names:
+            headers = [("the `columns` clause", names)]
+        if tables:
+            headers = [(f"the table {quoted(table.key)}", table.header or ()) for table in tables]
+        self._headers = [(place, _by_folded(header)) for place, header in headers]
+        for source in self._dataset.all(Source):
+            if source.join_on:
+                self._join(source.join_on, self._read(source, ())[0] if source in usable else None)
+
+    def _join(self, key: Name, layout: Layout | None) -> None:
+        if layout is None:
+            # Any name could be one of its columns.
+            self._headers = []
+            return
+        joined, name = _by_folded(layout.columns), quoted(layout.path.name)
+        for place, header in [*self._headers, (name, joined)]:
+            if fold(key.text) not in header:
+                message = f"There is no column {quoted(key.text)} in {place} to join on."
+                fix = f"The columns are {listed(header.values())}."
+                self._findings.unknown(
+                    "unknown-column", key, message, header.values(), fix, write_name
+                )
+        self._headers = [(f"{place} or {name}", joined | header) for place, header in self._headers]
+        self.joined.append(layout)
 
     def _read(self, source: Source, names: tuple[str, ...]) -> tuple[Layout | None, bool]:
         """The layout of the source's first file, and whether that is its only one."""
@@ -76,9 +106,10 @@ class Columns:
     def check(self, name: Name, *, pattern: bool = False) -> None:
         key, is_pattern = fold(name.text), pattern and sources.is_pattern(name.text)
         for place, header in self._headers:
-            if key in header or key in self._derives:
+            if key in header or key in self._derives or key in self._made:
                 continue
-            known = [*header.values(), *(derive.column.text for derive in self._derives.values())]
+            derived = (derive.column.text for derive in self._derives.values())
+            known = [*header.values(), *derived, *self._made.values()]
             fix = f"The columns are {listed(known)}."
             if not is_pattern:
                 message = f"There is no column {quoted(name.text)} in {place}."
@@ -94,6 +125,8 @@ class Columns:
         if derive := self._derives.get(fold(column)):
             with suppress(ValueError):
                 return list(dict.fromkeys(_outcomes(derive.expression)))
+            return None
+        if fold(column) in self._made:
             return None
         per_file = [layout.values(column) for layout in self.layouts if self._has_every_row]
         if not per_file or not all(per_file):
@@ -117,6 +150,10 @@ class Columns:
                 )
                 fix = "Name one of those."
                 self._findings.unknown("absent-value", word, message, values, fix, write_text)
+
+
+def _by_folded(header: Iterable[str]) -> dict[str, str]:
+    return {fold(column): column for column in header}
 
 
 # The editor checks on every keystroke. `stamp` changes when the file does.

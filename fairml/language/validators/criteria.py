@@ -8,7 +8,7 @@ from typing import Any
 from fairml.language.diagnostics import Findings
 from fairml.language.model import Criterion, Protected
 from fairml.language.validators.arguments import check_rising
-from fairml.language.validators.blocks import check_percent
+from fairml.language.validators.blocks import check_percent, check_whole
 from fairml.language.values import constant, is_number
 from fairml.language.wording import quoted
 from fairml.reading import fold
@@ -17,14 +17,17 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 
 
 def check_criterion(criterion: Criterion, findings: Findings, *, ranks: bool = False) -> None:
-    """`ranks` allows `above median` and `top`."""
-    if criterion.operator in ("above median", "top") and not ranks:
-        message = f"`{criterion.operator}` is only for the `prediction` of an audit."
+    """`ranks` allows `above median`, `top` and `bottom`."""
+    if criterion.operator in ("above median", "top", "bottom") and not ranks:
+        message = f"`{criterion.operator}` is only for a `prediction`."
         findings.error(
             "misplaced-clause", criterion.span, message, "Give a cut-off, as in `>= 10`."
         )
-    elif criterion.operator == "top":
-        check_percent(criterion.values[0], findings)
+    elif criterion.operator in ("top", "bottom"):
+        if (size := criterion.values[0]).percent:
+            check_percent(size, findings)
+        else:
+            check_whole(size, "The number of people", 1, None, findings)
     elif criterion.operator == "between":
         check_rising(criterion.values[0], criterion.values[1], findings)
     elif criterion.operator in _ORDERINGS and not is_number(criterion.values[0].value):

@@ -2,16 +2,23 @@
 
 from graphlib import CycleError
 
-from fairml.language.constants import write_name
+from fairml.language.dataset_facts import (
+    answers_of,
+    derives_in_order,
+    derives_of,
+    features_of,
+    roles_of,
+)
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Name, columns_in
-from fairml.language.facts import derives_in_order, derives_of, features_of
 from fairml.language.model import (
     Count,
     Criterion,
     Dataset,
     Derive,
+    FreeText,
     Label,
+    Missing,
     Protected,
     Source,
     Split,
@@ -21,8 +28,8 @@ from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion, check_sides
 from fairml.language.validators.expressions import Type, Typing, type_of_constant
 from fairml.language.validators.sources import check_parts, check_source, check_split
-from fairml.language.wording import listed, quoted
-from fairml.reading import fold, select
+from fairml.language.wording import quoted
+from fairml.reading import fold
 
 
 def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:
@@ -43,21 +50,6 @@ def check_dataset_clauses(dataset: Dataset, findings: Findings) -> None:
             findings.error("conflict", name.span, message, "Keep one of the two.", see=see)
 
 
-def check_inherited_drop(dataset: Dataset, base: Dataset, findings: Findings) -> None:
-    """`drop` replaces the inherited one, which is easily taken to add to it."""
-    drops = dataset.names("drop")
-    if not drops or dataset.names("features") or base.names("features"):
-        return
-    inherited = [name.text for name in base.names("drop")]
-    kept_out = [name.text for name in (*drops, *(name for _, name in _roles(dataset)))]
-    covered = {fold(text) for name in kept_out for text in (name, *select(name, inherited))}
-    if back := [name for name in inherited if fold(name) not in covered]:
-        message = f"This replaces the inherited `drop`, so the features take in {listed(back)}."
-        fix = "Repeat the inherited names here, or list the `features`."
-        see = (base.names("drop")[0].span, "the inherited one")
-        findings.warning("conflict", drops[0].span, message, fix, see=see)
-
-
 def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> None:
     """What holds for a dataset with all that it inherits."""
     sources = dataset.all(Source)
@@ -66,7 +58,9 @@ def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> Non
     for name in dataset.names("features", "drop", "categorical"):
         columns.check(name, pattern=True)
     by = [split.by for split in dataset.all(Split) if split.by]
-    for name in [*dataset.names("reveal"), *by, *(name for _, name in _roles(dataset))]:
+    listing: list[Missing | FreeText] = [*dataset.all(Missing), *dataset.all(FreeText)]
+    named = [name for clause in listing for name in clause.columns]
+    for name in [*dataset.names("reveal"), *by, *named, *(name for _, name in roles_of(dataset))]:
         columns.check(name)
     for column, criterion in _criteria(dataset):
         columns.check_values(column, criterion.values)
@@ -83,15 +77,6 @@ def _criteria(dataset: Dataset) -> list[tuple[Name, Criterion]]:
     for clause in dataset.all(Protected):
         pairs += [(clause.column, clause.privileged), (clause.column, clause.unprivileged)]
     return [(column, criterion) for column, criterion in pairs if criterion]
-
-
-def _roles(dataset: Dataset) -> list[tuple[str, Name]]:
-    return [
-        *(("the label", label.column) for label in dataset.all(Label)),
-        *(("the weight", name) for name in dataset.names("weight")),
-        *(("the unit", name) for name in dataset.names("unit")),
-        *(("protected", clause.column) for clause in dataset.all(Protected)),
-    ]
 
 
 def _check_expressions(dataset: Dataset, columns: Columns, findings: Findings) -> dict[str, Type]:
@@ -141,17 +126,17 @@ def _check_derived_criterion(
 
 def _check_roles(dataset: Dataset, findings: Findings) -> None:
     roles: dict[str, tuple[str, Name]] = {}
-    for role, name in _roles(dataset):
+    for role, name in roles_of(dataset):
         earlier, first = roles.setdefault(fold(name.text), (role, name))
         if earlier != role:
             message = f"{quoted(name.text)} cannot be both {earlier} and {role}."
             see = (first.span, f"it is {earlier} here")
             findings.error("conflict", name.span, message, "Give it one role.", see=see)
-    answers, features = _answers(dataset), features_of(dataset)
-    for name in features:
+    answers, features = answers_of(dataset), features_of(dataset)
+    for name in [*features, *dataset.names("reveal")]:
         role, first = roles.get(fold(name.text), ("", name))
-        fix = "Take it out of `features`."
-        if role and role != "protected":
+        fix = f"Take it out of `{'features' if name in features else 'reveal'}`."
+        if role not in ("", "protected", "a probability"):
             code = "label-as-feature" if role == "the label" else "conflict"
             message = f"{quoted(name.text)} is {role}, so it cannot be a feature."
             findings.error(code, name.span, message, fix, see=(first.span, f"it is {role} here"))
@@ -163,35 +148,10 @@ def _check_roles(dataset: Dataset, findings: Findings) -> None:
         findings.error("conflict", span, message, "Remove one of the two clauses.")
 
 
-def _answers(dataset: Dataset) -> set[str]:
-    """The label, what it is derived from, and all that is derived from those."""
-    try:
-        ordered = derives_in_order(dataset)
-    except CycleError:
-        return set()
-    reads = {
-        fold(derive.column.text): {fold(name.text) for name in columns_in(derive.expression)}
-        for derive in ordered
-    }
-    answers = {fold(label.column.text) for label in dataset.all(Label)}
-    for name in reversed(reads):
-        if name in answers:
-            answers |= reads[name]
-    for name in reads:
-        if reads[name] & answers:
-            answers.add(name)
-    return answers
-
-
 def _check_reveal(dataset: Dataset, findings: Findings) -> None:
-    protected = {fold(clause.column.text): clause.column.text for clause in dataset.all(Protected)}
     dropped = {fold(name.text): name for name in dataset.names("drop")}
     for name in dataset.names("reveal"):
-        if fold(name.text) not in protected and not findings.has_error_in(name.span):
-            message = f"{quoted(name.text)} is not protected, so there is nothing to reveal."
-            fix = "Name a protected column, or list this one in `features`."
-            findings.unknown("not-protected", name, message, protected.values(), fix, write_name)
-        elif first := dropped.get(fold(name.text)):
+        if first := dropped.get(fold(name.text)):
             message = f"{quoted(name.text)} is both dropped and revealed."
             see = (first.span, "it is dropped here")
             findings.error("conflict", name.span, message, "Keep one of the two.", see=see)

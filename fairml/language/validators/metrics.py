@@ -4,9 +4,10 @@ from math import inf
 
 from fairml.catalog import METRICS, Metric
 from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.expressions import Literal
 from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
-from fairml.language.model import Call, Goal, Require, Select, Threshold
+from fairml.language.model import Baseline, Call, Goal, Require, Select, Threshold
 from fairml.language.validators.arguments import check_rising
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
@@ -92,15 +93,15 @@ def _check_requirement(clause: Require, metric: Metric | None, findings: Finding
         message = "A measured value never equals a number exactly."
         fix = f"Give a range, like `{FORMS['require']}`."
         findings.error("bad-requirement", operator.span, message, fix)
-    elif clause.low and clause.high:
+    elif isinstance(clause.low, Literal) and isinstance(clause.high, Literal):
         check_rising(clause.low, clause.high, findings)
     last = clause.high or clause.low
     assert last
     span = operator.span.to(last.span)
-    if metric is None or findings.has_error_in(span):
+    if metric is None or findings.has_error_in(span) or isinstance(last, Baseline):
         return
-    low = constant(clause.low) if clause.low else -inf
-    high = constant(clause.high) if clause.high else inf
+    low = constant(clause.low) if isinstance(clause.low, Literal) else -inf
+    high = constant(clause.high) if isinstance(clause.high, Literal) else inf
     least, most = metric.bounds
     least, most = -inf if least is None else least, inf if most is None else most
     possible = f"`{metric.name}` lies between {least:g} and {most:g}".replace("inf", "infinity")

@@ -6,7 +6,7 @@ from fairml.language.constants import write_name
 from fairml.language.diagnostics import Findings, Replacement
 from fairml.language.facts import Facts, Grouping
 from fairml.language.forms import FORMS
-from fairml.language.model import Call, Source, Split
+from fairml.language.model import Call, Split
 from fairml.language.spans import Span
 from fairml.language.wording import quoted
 
@@ -21,7 +21,7 @@ def require_validation(facts: Facts, span: Span, what: str, findings: Findings) 
     if split and split.folds:
         end = split.span.text.lower().rfind("folds") + len("folds")
         edit = f"{split.span.text[:end]} with validation{split.span.text[end:]}"
-    elif split and not any(source.part for source in facts.dataset.all(Source)):
+    elif split and not any(source.part for source in facts.dataset.row_sources):
         shares = split.stages[-1][-1][1].span.end - split.span.start
         edit = FORMS["split"] + split.span.text[shares:]
     findings.error(

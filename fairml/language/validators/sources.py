@@ -6,9 +6,9 @@ from math import isfinite
 
 from fairml.errors import FairMLError
 from fairml.language import limits
+from fairml.language.dataset_facts import split_parts
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Literal, Name
-from fairml.language.facts import split_parts
 from fairml.language.model import Dataset, Source, Split
 from fairml.language.source_options import SOURCE_OPTIONS
 from fairml.language.validators.arguments import check_arguments
@@ -73,10 +73,10 @@ def check_split(split: Split, findings: Findings) -> None:
 def _check_sum(stage: tuple[tuple[Name, Literal], ...], is_last: bool, findings: Findings) -> None:
     if not all(isfinite(constant(percent)) for _, percent in stage):
         return
-    total = sum(Fraction(str(percent.value)) for _, percent in stage)
+    total = sum(Fraction(str(percent.percentage)) for _, percent in stage)
     span, (last_part, last) = stage[0][0].span.to(stage[-1][1].span), stage[-1]
     if is_last and total != 100:
-        rest = Fraction(str(last.value)) + 100 - total
+        rest = Fraction(str(last.percentage)) + 100 - total
         message = f"The parts add up to {float(total):.10g}%, not 100%."
         fix = f"Give `{last_part.text}` {float(rest):.10g}%." if rest > 0 else "Make them smaller."
         edit = span.text.removesuffix(last.span.text) + f"{float(rest):.10g}%"
@@ -88,7 +88,7 @@ def _check_sum(stage: tuple[tuple[Name, Literal], ...], is_last: bool, findings:
 
 def check_parts(dataset: Dataset, findings: Findings) -> None:
     """Files with `as` make up their parts, and `split` divides the other files."""
-    sources, split = dataset.all(Source), dataset.first(Split)
+    sources, split = dataset.row_sources, dataset.first(Split)
     assigned = [source.part for source in sources if source.part]
     loose = [source for source in sources if not source.part]
     keyed = (((s.span.document.path.parent, s.path.text, _sheet(s)), s.path) for s in sources)

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Estimator, Mitigation
-from fairml.language.constants import write_name
 from fairml.language.diagnostics import Findings, Replacement
 from fairml.language.facts import Facts, brings_classifier, estimator_for, ignored_weights, is_auto
-from fairml.language.model import Call, Calls, Protect
+from fairml.language.model import Call, Calls
 from fairml.language.validators.arguments import check_arguments
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
 from fairml.language.validators.needs import require_classifier, require_sides, require_validation
-from fairml.language.wording import listed, quoted
+from fairml.language.wording import quoted
 
 _Step = tuple[Call, Mitigation]
 _RANKS = {"pre": 0, "in": 1, "own": 1, "post": 2}
@@ -49,7 +48,6 @@ def check_steps(facts: Facts, columns: Columns, findings: Findings) -> None:
         if not brings_classifier(chain):
             _check_wrapped(steps, facts, findings)
     _check_auto(facts, findings)
-    _check_one_grouping(facts, findings)
 
 
 def _require_predictor(call: Call, facts: Facts, findings: Findings) -> None:
@@ -125,7 +123,13 @@ def _check_order(steps: Sequence[_Step], findings: Findings) -> bool:
 
 def _check_wrapped(steps: Sequence[_Step], facts: Facts, findings: Findings) -> None:
     for call, entry in steps:
-        if entry.stage != "pre" and not facts.classifiers:
+        if entry.stage != "post" and facts.predictions and not facts.classifiers:
+            message = (
+                f"`{entry.name}` {_STAGE_NOUNS[entry.stage]}, and a `prediction` is not trained."
+            )
+            fix = "Add a `classifier` or `regressor`, or use a post-processor."
+            findings.error("no-classifier", call.name.span, message, fix)
+        elif entry.stage != "pre" and not facts.classifiers:
             require_classifier(facts, call.name.span, f"`{entry.name}`", findings)
         for classifier in facts.classifiers if entry.stage == "in" else ():
             inner = estimator_for(classifier)
@@ -170,32 +174,10 @@ def _check_auto(facts: Facts, findings: Findings) -> None:
             findings.error("stage-order", clause.span, message, fix)
         elif clause is not clauses[0]:
             findings.repeated(clause.span, clauses[0].span, "`mitigation auto` is given twice.")
-        elif facts.certain and not facts.classifiers:
+        elif facts.certain and not (facts.classifiers or facts.predictions):
             message = "`auto` needs a classifier or regressor to work on."
             findings.error("no-classifier", clause.calls[0].span, message, "Add one.")
         elif facts.certain and not facts.automatic_chains:
             message = "None of the mitigations that `auto` stands for suits this experiment."
             fix = "Use a classifier that takes sample weights, and a split with validation rows."
             findings.error("conflict", clause.calls[0].span, message, fix)
-
-
-def _check_one_grouping(facts: Facts, findings: Findings) -> None:
-    aware = [
-        call for call in facts.classifiers if getattr(estimator_for(call), "needs_sides", False)
-    ]
-    calls = [*facts.study.calls("prepare", "mitigation"), *aware]
-    if not (facts.certain and calls and len(facts.groupings) > 1):
-        return
-    names = [
-        " * ".join(write_name(a.column.text) for a in grouping) for grouping in facts.groupings
-    ]
-    message = f"`{calls[0].name.text}` works on one grouping, but there are {listed(names)}."
-    if clause := facts.study.first(Protect):
-        fix = "Keep one; the others are still measured. `a * b` is one grouping of both."
-        findings.error("one-grouping", clause.span, message, fix)
-    else:
-        first = facts.study.all(Calls)[0].keyword.span
-        indent = " " * (first.position[1] - 1)
-        edit = Replacement(first._replace(end=first.start), f"protect {names[0]}\n{indent}")
-        fix = f"Add `protect {names[0]}`, or `protect {' * '.join(names[:2])}` for both at once."
-        findings.error("one-grouping", calls[0].name.span, message, fix, edit=edit)

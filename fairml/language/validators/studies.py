@@ -1,24 +1,29 @@
 """Checks what a study needs of its dataset, and the clauses that name no method or metric."""
 
 from fairml.language.constants import write_name
+from fairml.language.dataset_facts import features_of
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Literal, Name, Node
-from fairml.language.facts import Facts, features_of
+from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
 from fairml.language.imports import Scope
 from fairml.language.model import (
+    About,
     Clause,
     Dataset,
     Label,
+    Over,
     Prediction,
     Protect,
     Protected,
     Threshold,
 )
-from fairml.language.validators.arguments import check_choices, check_series
+from fairml.language.source_options import ABOUT
+from fairml.language.validators.arguments import check_arguments, check_choices, check_series
 from fairml.language.validators.blocks import repeats
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion
+from fairml.language.validators.expressions import Typing
 from fairml.language.validators.needs import require_classifier, require_validation
 from fairml.language.values import constant, is_number
 from fairml.language.wording import listed, quoted
@@ -33,8 +38,17 @@ def check_study(facts: Facts, scope: Scope, columns: Columns, findings: Findings
     _check_protect(facts, findings)
     for clause in study.all(Prediction):
         columns.check(clause.column)
-        columns.check_values(clause.column, clause.favorable.values)
-        check_criterion(clause.favorable, findings, ranks=True)
+        if clause.favorable:
+            columns.check_values(clause.column, clause.favorable.values)
+            check_criterion(clause.favorable, findings, ranks=True)
+        if clause.among:
+            Typing({}, columns, findings).check(clause.among, "a condition")
+        _check_prediction(clause, facts, findings)
+    for name in [*study.names("controls"), *(clause.column for clause in study.all(Over))]:
+        columns.check(name)
+    if about := study.all(About):
+        entries = [entry for clause in about for entry in clause.entries]
+        check_arguments(about[0].keyword, entries, ABOUT, None, findings)
     for name in study.names("scale"):
         if name.text.lower() not in SCALES:
             findings.unknown(
@@ -50,7 +64,7 @@ def check_study(facts: Facts, scope: Scope, columns: Columns, findings: Findings
 
 
 def _check_needs(use: Name, dataset: Dataset, needs_label: bool, findings: Findings) -> None:
-    for keyword in ("source", "protected", *["label"] * needs_label):
+    for keyword in ("protected", *["label"] * needs_label):
         if dataset.complete and not dataset.all(Clause, keyword):
             message = f"The dataset {quoted(use.text)} has no `{keyword}` clause."
             fix = f"Add one, like `{FORMS[keyword]}`."
@@ -144,21 +158,31 @@ def _check_audit(facts: Facts, findings: Findings) -> None:
         message = "The audit has nothing to judge: no predictions and no label."
         fix = f"Add a clause like `{FORMS['prediction']}`, or give the dataset a `label`."
         findings.error("missing-clause", facts.study.name.span, message, fix)
-    for clause in predictions:
-        if facts.task != "binary":
-            message = f"A prediction is a yes or a no, but the label is {facts.label_kind}."
-            fix = "Say which labels are `favorable`, or leave the label out."
-            findings.error("wrong-task", clause.keyword.span, message, fix)
-        elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
-            message = "This is the label's own column, so every prediction would be right."
-            fix = "Remove `prediction` to judge the labels alone."
-            findings.warning("conflict", clause.column.span, message, fix)
+
+
+def _check_prediction(clause: Prediction, facts: Facts, findings: Findings) -> None:
+    if not facts.certain:
+        return
+    if clause.favorable and facts.task != "binary":
+        message = f"`favorable` makes a yes or a no, but the label is {facts.label_kind}."
+        fix = "Leave it out to judge the predictions as they are, or make the label binary."
+        findings.error("wrong-task", clause.favorable.span, message, fix)
+    elif not clause.favorable and facts.task == "binary":
+        message = "This does not say which predictions are favourable."
+        fix = (
+            f"Write it like `{FORMS['prediction']}`, or give a `multiclass` or `continuous` label."
+        )
+        findings.error("wrong-task", clause.span, message, fix)
+    elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
+        message = "This is the label's own column, so every prediction would be right."
+        fix = "Remove `prediction` to judge the labels alone."
+        findings.warning("conflict", clause.column.span, message, fix)
 
 
 def _check_experiment(facts: Facts, findings: Findings) -> None:
     study, name = facts.study, quoted(facts.dataset.name.text)
     fix = f"Give it a split like `{FORMS['split']}`."
-    if "train" not in facts.parts:
+    if "train" not in facts.parts and (facts.trains or not facts.predictions):
         findings.error("bad-split", study.dataset.span, f"{name} has no rows to train on.", fix)
     elif facts.has_predictions and facts.parts == {"train"} and not study.names("test"):
         message = f"{name} holds no rows back, so the predictions cannot be judged."
@@ -171,7 +195,7 @@ def _check_experiment(facts: Facts, findings: Findings) -> None:
         require_classifier(facts, clause.keyword.span, "`test on`", findings)
     visible = [*facts.dataset.names("reveal"), *features_of(facts.dataset)]
     seen = [name for name in visible if fold(name.text) in facts.protected]
-    for clause in study.all(Clause, "forbid") if seen else ():
+    if seen and not facts.predictions and (forbid := study.forbids("protected")):
         message = f"Every variant reads {quoted(seen[0].text)}, so all would be ruled out."
         fix, see = "Keep it out of the features, or drop this clause.", (seen[0].span, "a feature")
-        findings.error("conflict", clause.span, message, fix, see=see)
+        findings.error("conflict", forbid.span, message, fix, see=see)

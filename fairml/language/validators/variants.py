@@ -23,7 +23,7 @@ def check_variants(facts: Facts, findings: Findings) -> None:
     levels = [level for t in study.all(Threshold) for level in (t.value, t.rate) if level]
     own = sum(_count(*chain) for chain in facts.chains if brings_classifier(chain))
     wrapping = sum(_count(*chain) for chain in facts.chains if not brings_classifier(chain))
-    classifiers = max(sum(map(_count, facts.classifiers)), 1)
+    classifiers = max(sum(map(_count, facts.classifiers)) + len(facts.predictions), 1)
     total = (classifiers * (1 + wrapping + len(facts.automatic_chains)) + own) * _count(
         *prepare, *levels
     )
