@@ -64,7 +64,8 @@ class DeclarationWriter:
             factory = field.default_factory
             default = field.default if factory is MISSING else factory()
             # The split is shown even where it is the default one, since it is the first edit.
-            if type(given) is type(default) and given == default and not self._shows(value, given):
+            is_default = given in ([], ()) if default == () else repr(given) == repr(default)
+            if is_default and not self._shows(value, given):
                 continue
             code = repr(list(given)) if field.name == "protect" else self.write(given)
             unnamed = index < _POSITIONAL.get(type(value), 0)

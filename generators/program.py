@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from fairml.catalog import ESTIMATORS
-from fairml.plan import Audit, Experiment, Plan, Step
+from fairml.plan import Plan
+from fairml.spec import Audit, Experiment, Step
 from fairml.version import __version__
 
 from .backends import Backend, method_entry, snake_case
 from .datasets import dataset_code
 from .studies import StudyWriter
-from .support import has, is_library_estimator, steps_of
+from .support import has, is_library_estimator
 from .tidy import tidy
 
 COMMON_IMPORTS = (
@@ -66,7 +67,7 @@ class _Writer:
         self.steps = {
             step.name: step
             for study in plan.studies
-            for step in steps_of(study)
+            for step in study.steps
             if has(backend, step, study)
         }
         self.functions = {name: self._function_name(step) for name, step in self.steps.items()}

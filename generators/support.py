@@ -1,20 +1,18 @@
 """Which of a plan's methods a backend has, and what must be installed for them."""
 
-from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
 from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
+from fairml.language import Checked, Diagnostic
+from fairml.language.expressions import Name
+from fairml.language.spans import Span
 from fairml.phrases import how_to_install
-from fairml.plan import Plan
+from fairml.plan import Plan, plan_of
 from fairml.spec import Audit, Experiment, Step, Sweep
 
 from .backends import Backend, all_backends, method_entry
-
-
-def steps_of(study: Audit | Experiment) -> Iterator[Step]:
-    return iter(study.steps)
 
 
 def is_library_estimator(step: Step) -> bool:
@@ -67,7 +65,7 @@ def lacking(backend: Backend, plan: Plan) -> list[str]:
     """The methods, or options of methods, that the model uses and the backend does not have."""
     names = []
     for study in plan.studies:
-        for step in steps_of(study):
+        for step in study.steps:
             if absent := absence(backend, step, study):
                 names.append(absent)
             elif options := lacked_values(backend, step):
@@ -100,7 +98,7 @@ def missing_extras(backend: Backend, plan: Plan) -> list[str]:
     """A sentence for each method that needs something that is not installed."""
     sentences = []
     for study in plan.studies:
-        for step in steps_of(study):
+        for step in study.steps:
             estimator, method = ESTIMATORS.get(step.name), backend.method(step.name)
             extras = [estimator.extra] if estimator and estimator.extra else []
             extras += method.extras if method and has(backend, step, study) else []
@@ -110,6 +108,22 @@ def missing_extras(backend: Backend, plan: Plan) -> list[str]:
                 if find_spec(extra) is None
             ]
     return list(dict.fromkeys(sentences))
+
+
+def diagnostics_of(checked: Checked) -> list[Diagnostic]:
+    """The checker's diagnostics, and a warning for each thing that is left to install."""
+    found = list(checked.diagnostics)
+    if checked.errors or checked.model is None:
+        return found
+    blocks = [*checked.model.studies, *checked.datasets.values()]
+    names = [node for block in blocks for node in block.walk() if isinstance(node, Name)]
+    for sentence in readiness(plan_of(checked)):
+        message, _, fix = sentence.partition(". ")
+        subject = message.partition(" needs ")[0].strip("`").lower()
+        spans = (name.span for name in names if name.text.lower() == subject)
+        span = next(spans, Span(checked.document, 0, 0))
+        found.append(Diagnostic("not-installed", f"{message}.", span, fix, severity="warning"))
+    return found
 
 
 def readiness(plan: Plan) -> list[str]:

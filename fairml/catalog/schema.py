@@ -81,6 +81,9 @@ class Mitigation(Entry):
     # It replaces the encoded features, so later steps must not read the source columns.
     changes_features: bool = False
     group_at_decision: bool = False
+    # It searches for what the study requires: it takes every grouping at once, sets its own
+    # threshold and leaves a margin.
+    aims_at_goal: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +103,17 @@ class Metric(Entry):
     ideal: float | None = None
     bounds: tuple[float | None, float | None] = (None, None)
     customary: tuple[float, float] | None = None
+    # The side of the ideal on which a two-sided value harms the unprivileged.
+    harms: Literal["below", "above"] | None = None
+    # The overall metric that a gap compares between groups, such as "recall".
+    rate: str | None = None
+    # The nearest metric that needs no privileged side.
+    without_sides: str | None = None
+    # For a difference, the ratio that shows the same gap where the outcome is rare.
+    as_ratio: str | None = None
+    needs_controls: bool = False
+    # A study without `metrics` measures it, where it applies.
+    default: bool = False
 
     @property
     def needs_template(self) -> bool:

@@ -1,17 +1,15 @@
 """`fairml check`."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fairml.cli.faults import FAULT
-from fairml.language import Checked, Diagnostic, check_file
+from fairml.generators.support import diagnostics_of
+from fairml.language import Diagnostic, check_file
 from fairml.language.rendering import printable, render_all
-from fairml.language.spans import Span
-from fairml.plan import plan_of
 
 _COLOURS = {"error": "red", "warning": "yellow", "margin": "blue", "fix": "green"}
 
@@ -32,8 +30,7 @@ def command(models: tuple[Path, ...], output_format: str) -> None:
     """
     records: list[dict[str, Any]] = []
     for path in models:
-        checked = check_file(path)
-        diagnostics = [*checked.diagnostics, *_missing_extras(checked)]
+        diagnostics = diagnostics_of(check_file(path))
         records += [diagnostic.as_record() for diagnostic in diagnostics]
         if output_format == "text":
             if diagnostics:
@@ -43,24 +40,6 @@ def command(models: tuple[Path, ...], output_format: str) -> None:
         click.echo(json.dumps(records, indent=2))
     if any(record["severity"] == "error" for record in records):
         raise click.exceptions.Exit(FAULT)
-
-
-def _missing_extras(checked: Checked) -> Iterator[Diagnostic]:
-    if checked.errors or checked.model is None:
-        return
-    from fairml.generators.support import readiness
-
-    calls = [
-        call
-        for study in checked.model.studies
-        for call in study.calls("classifier", "regressor", "prepare", "mitigation", "analyze")
-    ]
-    for sentence in readiness(plan_of(checked)):
-        message, _, fix = sentence.partition(". ")
-        method = message.split()[0].lower()
-        spans = (call.name.span for call in calls if call.name.text.lower() == method)
-        span = next(spans, Span(checked.document, 0, 0))
-        yield Diagnostic("not-installed", f"{message}.", span, fix, severity="warning")
 
 
 def _paint(text: str, role: str) -> str:

@@ -79,13 +79,17 @@ def inputs_of(dataset: Dataset, columns: list[Name]) -> list[Name]:
 
 def answers_of(dataset: Dataset) -> set[str]:
     """The label, what it is derived from, and all that is derived from those."""
+    return set(map(fold, relatives_of(dataset, [label.column for label in dataset.all(Label)])))
+
+
+def relatives_of(dataset: Dataset, columns: list[Name]) -> list[str]:
+    """These columns, what they are derived from, and all that is derived from those."""
     try:
         ordered = derives_in_order(dataset)
     except CycleError:
-        return set()
-    labels = [label.column for label in dataset.all(Label)]
-    answers = {fold(name.text) for name in inputs_of(dataset, labels)}
+        return []
+    found = {fold(name.text): name.text for name in inputs_of(dataset, columns)}
     for derive in ordered:
-        if any(fold(name.text) in answers for name in columns_in(derive.expression)):
-            answers.add(fold(derive.column.text))
-    return answers
+        if any(fold(name.text) in found for name in columns_in(derive.expression)):
+            found[fold(derive.column.text)] = derive.column.text
+    return list(found.values())

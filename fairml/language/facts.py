@@ -220,7 +220,11 @@ class Facts:
             or (step.stage in ("pre", "in") and not self.classifiers)
             or (step.needs_validation and "validation" not in self.parts)
             or (step.needs_sides and not all(map(has_sides, self.groupings)))
-            or (step.stage == "in" and any(entry and not entry.path for entry in classifiers))
+            or (
+                step.stage == "in"
+                and not step.aims_at_goal
+                and any(entry and not entry.path for entry in classifiers)
+            )
             for step in chain
         ) and not any(any(ignored_weights(weighted, steps, entry)) for entry in classifiers)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from fairml.language.dataset_facts import features_of, inputs_of, roles_of
+from fairml.language.dataset_facts import features_of, inputs_of, relatives_of, roles_of
 from fairml.language.expressions import Name
 from fairml.language.model import (
     Clause,
@@ -30,23 +30,26 @@ GivenData: TypeAlias = Path | Sequence[str]
 
 def merged(line: Sequence[Dataset]) -> Dataset:
     """`line` is a dataset, its base and so on."""
-    dataset, withheld = line[-1], []
+    dataset, dropped = line[-1], []
+    former: list[Name] = []
     for child in reversed(line[:-1]):
-        withheld += _kept_out(dataset)
+        former += _with_a_role(dataset)
         inherited = _inherited(dataset, child)
         if not any(clause.keyword.text == "drop" for clause in inherited):
-            withheld += [name.text for name in dataset.names("drop")]
+            dropped += [name.text for name in dataset.names("drop")]
         dataset = replace(child, clauses=(*inherited, *child.clauses))
-    own = set(map(fold, _kept_out(dataset))) if withheld else set()
+    current = {fold(name.text) for name in _with_a_role(dataset)}
+    former = [name for name in former if fold(name.text) not in current]
+    relatives = [name for name in relatives_of(dataset, former) if fold(name) not in current]
     return replace(
         dataset,
         complete=line[-1].base is None and all(member.complete for member in line),
-        withheld=tuple(dict.fromkeys(name for name in withheld if fold(name) not in own)),
+        withheld=tuple(dict.fromkeys([*relatives, *dropped])),
     )
 
 
-def _kept_out(dataset: Dataset) -> list[str]:
-    return [name.text for name in inputs_of(dataset, [name for _, name in roles_of(dataset)])]
+def _with_a_role(dataset: Dataset) -> list[Name]:
+    return inputs_of(dataset, [name for _, name in roles_of(dataset)])
 
 
 def _slot(clause: Clause) -> Hashable:

@@ -11,15 +11,11 @@ from fairml.language import Checked, Inputs, ModelError, check_file, check_text
 from fairml.plan.datasets import DatasetPlanner
 from fairml.plan.shapes import Derivations, Filter, Plan
 from fairml.plan.studies import StudyPlanner
-from fairml.spec import Audit, Experiment, Step
 
 __all__ = [
-    "Audit",
     "Derivations",
-    "Experiment",
     "Filter",
     "Plan",
-    "Step",
     "plan_file",
     "plan_of",
     "plan_text",

@@ -1,7 +1,7 @@
 """A dataset of a model without errors, as its spec."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from fairml.language.dataset_facts import derives_in_order, features_of, models_
 from fairml.language.source_options import source_options
 from fairml.language.values import constant
 from fairml.names import fold
+from fairml.plan.exclusions import excluding
 from fairml.plan.shapes import Derivations, Filter
 from fairml.reading import is_url
 from fairml.spec.dataset import DEFAULT_SPLIT
@@ -41,7 +42,7 @@ class DatasetPlanner:
             " ".join(condition.span.text.split()),
             keep,
             self.spell_all(ex.columns_in(condition)),
-            excluding=self.spell_all(_excluding(condition)),
+            excluding=self.spell_all(excluding(self.dataset, [condition])),
         )
 
     def _columns(self, keyword: str) -> tuple[str, ...]:
@@ -81,7 +82,7 @@ class DatasetPlanner:
             derived={name: self.spell_all(ex.columns_in(node)) for name, node in derives.items()},
             keep=keep,
             filtered_on=self.spell_all(name for node in where for name in ex.columns_in(node)),
-            excluding=self.spell_all(name for node in where for name in _excluding(node)),
+            excluding=self.spell_all(excluding(dataset, where)),
             label=self._label(label) if label else None,
             protected=tuple(map(self._protected, dataset.all(model.Protected))),
             features=self.spell_all(features_of(dataset)) or None,
@@ -91,7 +92,9 @@ class DatasetPlanner:
             withheld=tuple(dict.fromkeys(map(self.spell, dataset.withheld))),
             texts=self._texts(),
             models=tuple(
-                spec.Model(self.spell(clause.column.text), clause.path and _location(clause.path))
+                spec.Model(
+                    self.spell(clause.column.text), _location(clause.path) if clause.path else None
+                )
                 for clause in models_of(dataset).values()
             ),
             weight=next(iter(self._columns("weight")), None),
@@ -117,22 +120,22 @@ class DatasetPlanner:
 
     def _texts(self) -> tuple[spec.Text, ...]:
         embeddings = {
-            column: clause.embed and _embedding(clause.embed)
+            column: _embedding(clause.embed) if clause.embed else None
             for clause in self.dataset.all(model.FreeText)
             for column in self.spell_all(clause.columns)
         }
         return tuple(spec.Text(*pair) for pair in embeddings.items())
 
     def _label(self, label: model.Label) -> spec.Label:
-        favorable = label.favorable and condition(label.favorable)
+        favorable = condition(label.favorable) if label.favorable else None
         column, total = self.spell(label.column.text), self._column(label.out_of)
         return spec.Label(column, favorable, label.task, total)
 
     def _protected(self, clause: model.Protected) -> spec.Protected:
         return spec.Protected(
             self.spell(clause.column.text),
-            clause.privileged and condition(clause.privileged),
-            clause.unprivileged and condition(clause.unprivileged),
+            condition(clause.privileged) if clause.privileged else None,
+            condition(clause.unprivileged) if clause.unprivileged else None,
             {group.text: self.spell(column.text) for group, column in clause.probabilities},
         )
 
@@ -171,20 +174,3 @@ def _embedding(name: ex.Name) -> str | Path:
     """A folder if there is one, and otherwise the name of a published model."""
     location = _location(name)
     return location if Path(location).is_dir() else name.text
-
-
-def _excluding(node: ex.Node, negated: bool = False) -> Iterator[ex.Name]:
-    """The columns that a condition tests for being other than some value."""
-    match node:
-        case ex.Not():
-            yield from _excluding(node.operand, not negated)
-        case ex.Logical():
-            for operand in node.operands:
-                yield from _excluding(operand, negated)
-        case ex.Conditional():
-            for part in (*(part for branch in node.branches for part in branch), node.otherwise):
-                yield from _excluding(part, negated)
-        case ex.Comparison() if node.operator == ("==" if negated else "!="):
-            yield from ex.columns_in(node)
-        case ex.Membership() if negated:
-            yield from ex.columns_in(node)

@@ -71,8 +71,8 @@ class StudyPlanner:
     def _decisions(self, clause: model.Prediction) -> spec.Decisions:
         return spec.Decisions(
             self.data.spell(clause.column.text),
-            clause.favorable and _favorable(clause.favorable),
-            clause.among and self.data.among(clause.among),
+            _favorable(clause.favorable) if clause.favorable else None,
+            self.data.among(clause.among) if clause.among else None,
         )
 
     def _count(self, keyword: str, default: int) -> int:

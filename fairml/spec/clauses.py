@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from fairml.catalog import METRICS
 from fairml.phrases import spell_value
 from fairml.ranges import evenly_spaced
 
@@ -100,6 +101,19 @@ class SmallGroups:
 
     share: float | None = None
     rows: int | None = None
+
+
+def open_sides(requirements: Sequence[Requirement]) -> list[Metric]:
+    """The two-sided metrics on which no requirement bounds the side that harms the unprivileged."""
+    bounded = [
+        (one.metric, side)
+        for one in requirements
+        for side, ends in (("below", (one.low, one.at_least)), ("above", (one.high, one.at_most)))
+        if ends != (None, None)
+    ]
+    metrics = {str(one.metric): one.metric for one in requirements if one.metric.name in METRICS}
+    harms = ((metric, METRICS[metric.name].harms) for metric in metrics.values())
+    return [metric for metric, side in harms if side and (metric, side) not in bounded]
 
 
 def spell_call(name: str, arguments: Mapping[str, Any]) -> str:

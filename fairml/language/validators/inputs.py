@@ -20,11 +20,9 @@ def check_inputs(
     for name in models:
         if fold(name) not in declared:
             message = f"A fitted model is given as {quoted(name)}, but no dataset declares it."
-            fix = f"Add `model {name}` to the dataset"
-            fix += (
-                f", or call it {listed((c.column.text for c in declared.values()), 'or')}"
-                * bool(declared)
-            )
+            known = [clause.column.text for clause in declared.values()]
+            fix = f"Call it {listed(known, 'or')}, or add" if known else "Add"
+            fix += f" `model {name}` to the dataset"
             findings.error("unknown-name", model.span._replace(end=0), message, f"{fix}.")
     for dataset in datasets if complete else ():
         name = dataset.name.text

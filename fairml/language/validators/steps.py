@@ -124,14 +124,14 @@ def _check_order(steps: Sequence[_Step], findings: Findings) -> bool:
 def _check_wrapped(steps: Sequence[_Step], facts: Facts, findings: Findings) -> None:
     for call, entry in steps:
         if entry.stage != "post" and facts.predictions and not facts.classifiers:
-            message = (
-                f"`{entry.name}` {_STAGE_NOUNS[entry.stage]}, and a `prediction` is not trained."
-            )
+            message = f"`{entry.name}` {_STAGE_NOUNS[entry.stage]}, but nothing is trained here."
             fix = "Add a `classifier` or `regressor`, or use a post-processor."
             findings.error("no-classifier", call.name.span, message, fix)
         elif entry.stage != "pre" and not facts.classifiers:
             require_classifier(facts, call.name.span, f"`{entry.name}`", findings)
-        for classifier in facts.classifiers if entry.stage == "in" else ():
+        for classifier in (
+            facts.classifiers if entry.stage == "in" and not entry.aims_at_goal else ()
+        ):
             inner = estimator_for(classifier)
             if inner and not inner.path:
                 message = f"`{entry.name}` cannot refit `{inner.name}`: it wraps scikit-learn only."

@@ -169,9 +169,7 @@ def _check_prediction(clause: Prediction, facts: Facts, findings: Findings) -> N
         findings.error("wrong-task", clause.favorable.span, message, fix)
     elif not clause.favorable and facts.task == "binary":
         message = "This does not say which predictions are favourable."
-        fix = (
-            f"Write it like `{FORMS['prediction']}`, or give a `multiclass` or `continuous` label."
-        )
+        fix = f"Write it like `{FORMS['prediction']}`, or give a label that is not binary."
         findings.error("wrong-task", clause.span, message, fix)
     elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
         message = "This is the label's own column, so every prediction would be right."
