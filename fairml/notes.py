@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from fairml.predictors import Prediction, Predictor
 from fairml.results import Conflict, TradeOffPoint
 from fairml.rows import Rows
+
+if TYPE_CHECKING:
+    from fairml.models import FittedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +38,9 @@ class Notes:
     listings: dict[str, pd.DataFrame] = field(default_factory=dict)
     trade_off: list[TradeOffPoint] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
-    # Whether the method looked at the study's requirements, so that its fit depends on them.
+    # Whether the method looked at what the study asks for, so that its fit depends on that.
     read_goal: bool = False
+    read_threshold: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +49,11 @@ class Subject:
 
     rows: Rows
     prediction: Prediction
-    # The rest is absent in an audit.
+    # These three are absent in an audit.
     train: Rows | None = None
     predictor: Predictor | None = None
     # Turns a table shaped like `rows.table` into rows for `predictor`.
     encode: Callable[[pd.DataFrame], Rows] | None = None
+    # Where the decisions are those of a `model`: that model, and its input for `rows`.
+    model: "FittedModel | None" = None
+    raw: pd.DataFrame | None = None

@@ -55,4 +55,6 @@ def select_record(select: Select) -> Record:
         "direction": select.direction,
         "metric": str(select.metric),
         "gap": str(select.gap) if select.gap else None,
+        "metric_name": select.metric.name,
+        "gap_name": select.gap.name if select.gap else None,
     }

@@ -18,10 +18,13 @@ LIBRARIES = {
     "lightgbm": ("lightgbm",),
     "lime": ("lime",),
     "numpy": ("numpy",),
+    "onnxruntime": ("onnxruntime",),
     "pandas": ("pandas",),
     "scipy": ("scipy",),
+    "sentence_transformers": ("sentence-transformers",),
     "sklearn": ("scikit-learn",),
     "tensorflow": ("tensorflow", "tensorflow-cpu"),
+    "torch": ("torch",),
     "xgboost": ("xgboost", "xgboost-cpu"),
 }
 

@@ -68,8 +68,14 @@ def _study(study: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, An
         "forbid_random_decisions": False,
         "same_test_rows": False,
         **study,
+        "select": _select(select) if select else None,
         "requirements": [{"relative": False, **each} for each in study["requirements"]],
     }
+
+
+def _select(select: Mapping[str, Any]) -> dict[str, Any]:
+    names = {f"{key}_name": select[key] and _call(select[key])["name"] for key in ("metric", "gap")}
+    return {**names, **select}
 
 
 def _split(name: str, study: Mapping[str, Any]) -> SplitRecord:

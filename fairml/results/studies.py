@@ -25,6 +25,9 @@ class SelectClause(TypedDict):
     direction: Literal["max", "min", "closest"]
     metric: str
     gap: str | None
+    # The same two without their arguments.
+    metric_name: str
+    gap_name: str | None
 
 
 class SmallGroupsClause(TypedDict):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
+from fairml.results.measures import MeasuredTables
 from fairml.results.studies import ProxyRecord, StudyRecord
 from fairml.results.variants import (
     ConflictRecord,
@@ -45,15 +46,9 @@ class Provenance(TypedDict):
     embeddings: list[Embedding]
 
 
-class Tables(TypedDict):
+class Tables(MeasuredTables):
     studies: list[StudyRecord]
     variants: list[VariantRecord]
-    measures: list[dict[str, Any]]
-    groups: list[dict[str, Any]]
-    requirements: list[dict[str, Any]]
-    strata: list[dict[str, Any]]
-    calibration: list[dict[str, Any]]
-    curves: list[dict[str, Any]]
     summaries: list[SummaryRecord]
     proxies: list[ProxyRecord]
     details: list[DetailRecord]
@@ -79,7 +74,7 @@ class Choice(TypedDict):
     passed: bool | None
 
 
-TABLES = tuple(Tables.__annotations__)
+TABLES = tuple(dict.fromkeys(["studies", "variants", *Tables.__annotations__]))
 
 
 def empty_tables() -> Tables:

@@ -1,22 +1,22 @@
 """The rest of a chain, as a mitigation sees it."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from fairml.catalog import ESTIMATORS
 from fairml.errors import FairMLError
 from fairml.notes import Notes, Table
-from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed
+from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed, matrix_of
 from fairml.results import Conflict, TradeOffPoint
 from fairml.rows import Rows
 from fairml.spec.clauses import Requirement, Select, SmallGroups, Threshold
 from fairml.spec.study import Step
+from fairml.steps.calibration import calibrate_margins, has_only_margins
 
 # Below this share of non-zero cells, linear models fit faster on a sparse matrix.
 SPARSE_DENSITY = 0.25
@@ -53,6 +53,11 @@ class Fitted:
     repaired: Rows
 
 
+def fit_key(steps: Sequence[Step], train: Rows, validation: Rows | None) -> Hashable:
+    """Equal for fits of the same steps to the very same rows, which compare by identity."""
+    return repr(tuple(steps)), train, validation
+
+
 @dataclass(frozen=True, eq=False)
 class Learner:
     """Fits its steps, outermost first. The last one is the classifier."""
@@ -63,16 +68,20 @@ class Learner:
     # The notes of the step that was handed this learner, and the fits that it asked for.
     notes: Notes = field(default_factory=Notes)
     fits: list[Fitted] = field(default_factory=list)
-    # Shared by the variants of one task. Rows compare by identity.
-    earlier: dict[tuple[str, Rows, Rows | None], Fitted] = field(default_factory=dict)
+    # Shared by the variants of one task, under their `fit_key`.
+    earlier: dict[Hashable, Fitted] = field(default_factory=dict)
+    # The validation rows that have no label. They count in selection rates all the same.
+    unlabelled: Rows | None = None
 
     @property
     def requirements(self) -> Sequence[Requirement]:
-        return self.aim().requirements
+        self.notes.read_goal = True
+        return self.goal.requirements
 
     @property
     def select(self) -> Select | None:
-        return self.aim().select
+        self.notes.read_goal = True
+        return self.goal.select
 
     @property
     def ignore_below(self) -> SmallGroups | None:
@@ -84,15 +93,17 @@ class Learner:
         return self.steps[-1].stage == "estimator"
 
     def aim(self) -> Goal:
-        """The whole goal. The fit then counts as depending on it, and is not reused for another."""
-        self.notes.read_goal = True
+        """The whole goal. The step is then fitted anew for each setting of a swept threshold."""
+        self.notes.read_goal = self.notes.read_threshold = True
         return self.goal
 
     def fit(self, train: Rows, validation: Rows | None = None) -> Predictor:
-        key = (repr(self.steps), train, validation)
-        fitted = self.earlier.get(key) or self._fit_first_step(train, validation)
+        key = fit_key(self.steps, train, validation)
+        aimed = (key, repr(self.goal))
+        fitted = self.earlier.get(key) or self.earlier.get(aimed)
+        fitted = fitted or self._fit_first_step(train, validation)
         if self.steps[0].stage != "post":
-            self.earlier[key] = fitted
+            self.earlier[aimed if any(notes.read_goal for notes in fitted.notes) else key] = fitted
         self.fits.append(fitted)
         return fitted.predictor
 
@@ -101,7 +112,10 @@ class Learner:
     ) -> Predictor:
         """Fit on transformed features, and transform every row that is predicted later."""
         held_out = None if validation is None else transform(validation)
-        return Transformed(transform, self.fit(transform(train), held_out))
+        rest = self
+        if self.unlabelled is not None:
+            rest = replace(self, unlabelled=transform(self.unlabelled))
+        return Transformed(transform, rest.fit(transform(train), held_out))
 
     def estimator(self) -> Any:
         """A fresh, unfitted classifier, for methods that refit it themselves."""
@@ -112,6 +126,10 @@ class Learner:
 
     def prefers_sparse(self, train: Rows) -> bool:
         """Whether the classifier fits these rows faster as a sparse matrix."""
+        if train.is_sparse:
+            from sklearn.utils import get_tags
+
+            return bool(get_tags(self.estimator()).input_tags.sparse)
         entry = ESTIMATORS.get(self.steps[-1].name)
         cells = train.features.size
         return bool(
@@ -172,6 +190,10 @@ class Learner:
                 f"{self.steps[-1].name} takes no sample weights, but these rows have."
             )
         as_sparse = self.prefers_sparse(train)
-        matrix = sparse.csr_matrix(train.features) if as_sparse else train.features
+        matrix = matrix_of(train, as_sparse)
         estimator.fit(matrix, train.y, **weights)
+        if train.task == "binary" and has_only_margins(estimator):
+            return FittedEstimator(
+                estimator, as_sparse, calibrate_margins(estimator, matrix, train)
+            )
         return FittedEstimator(estimator, as_sparse)
