@@ -1,6 +1,6 @@
 """The records of what was measured. docs/results.md describes each field."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 Verdict = Literal["within", "outside", "inconclusive", "undefined"]
 Side = Literal["privileged", "unprivileged"]
@@ -140,6 +140,9 @@ class GroupRates(TypedDict, total=False):
 class Group(Located, GroupRates):
     attribute: str
     group: str
+    # Its value of each attribute of an intersection. Empty for the unknown rows.
+    parts: list[str]
+    unknown: bool
     side: Side | None
     # People. For an estimated group, the sum of its probabilities, rounded.
     rows: int
@@ -260,3 +263,7 @@ class MeasuredTables(TypedDict):
     adjustments: list[Adjustment]
     controls: list[Control]
     changes: list[Change]
+
+
+def empty_measured() -> MeasuredTables:
+    return cast(MeasuredTables, {name: [] for name in MeasuredTables.__annotations__})
