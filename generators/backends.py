@@ -5,19 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import entry_points
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import (
     ChoiceLoader,
     Environment,
     FileSystemBytecodeCache,
+    FileSystemLoader,
     PackageLoader,
     PrefixLoader,
     StrictUndefined,
     TemplateNotFound,
 )
 
-from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, PLUG_INS, Entry
 from fairml.errors import FairMLError
 
 ENTRY_POINT_GROUP = "fairml.backends"
@@ -51,9 +53,10 @@ class Backend:
 
     @cached_property
     def templates(self) -> Environment:
-        """Its own templates, then the shared ones, which `shared/` also names directly."""
+        """Its own templates, the shared ones (also named by `shared/`), then the plug-ins'."""
         shared = PackageLoader(__package__)
         loaders = [PackageLoader(self.package), shared, PrefixLoader({"shared": shared})]
+        loaders.append(FileSystemLoader([str(files(name) / "templates") for name in PLUG_INS]))
         environment = Environment(
             loader=ChoiceLoader(loaders),
             # Compiling the templates would take a tenth of the time of generating.

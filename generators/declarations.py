@@ -14,7 +14,7 @@ _POSITIONAL = {
     **dict.fromkeys([spec.Source, spec.Label, spec.Protected, spec.Folds, spec.Sample], 1),
     **dict.fromkeys([spec.Model, spec.Text, spec.Decisions, spec.Among, spec.Over], 1),
     **dict.fromkeys([spec.Compare, spec.Between, spec.Metric], 2),
-    spec.Requirement: 1,
+    **dict.fromkeys([spec.Requirement, spec.ByColumn, spec.ByLabel], 1),
     spec.Select: 3,
 }
 _SHORTEST_RANGE = 4

@@ -11,6 +11,8 @@ _KINDS = {
     "metric": "a metric",
     "list": "a list",
     "none": "none",
+    "by_label": "[value = number]",
+    "by_column": "[column = number]",
 }
 
 
@@ -37,9 +39,9 @@ def labels_of(tasks: tuple[str, ...]) -> str:
 
 def needs_of(entry: Entry) -> list[str]:
     needs = {"a privileged side": getattr(entry, "needs_sides", False)}
+    needs["a validation part"] = entry.needs_validation
     match entry:
         case Mitigation():
-            needs["a validation part"] = entry.needs_validation
             needs["the group at decision time"] = entry.group_at_decision
             needs["a classifier that takes weights"] = entry.emits_weights
             needs["unweighted rows"] = not entry.takes_weights
@@ -51,6 +53,7 @@ def needs_of(entry: Entry) -> list[str]:
             needs["labels"] = entry.needs_labels
             needs["predictions"] = entry.needs_predictions and not entry.needs_scores
             needs["scores"] = entry.needs_scores
+            needs["controls"] = entry.needs_controls
             needs["a repair of the features"] = entry.needs_repair
         case Analysis():
             needs["a fitted variant"] = entry.needs_predictor

@@ -7,7 +7,20 @@ from typing import Any, Literal
 Task = Literal["binary", "multiclass", "regression"]
 # "own" is a method that is its own classifier.
 Stage = Literal["pre", "in", "post", "own"]
-Kind = Literal["int", "float", "bool", "text", "option", "column", "metric", "list", "none"]
+# "by_label" and "by_column" give a number for each of some values of the label, or of some columns.
+Kind = Literal[
+    "int",
+    "float",
+    "bool",
+    "text",
+    "option",
+    "column",
+    "metric",
+    "list",
+    "none",
+    "by_label",
+    "by_column",
+]
 
 BINARY: tuple[Task, ...] = ("binary",)
 CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass")
@@ -36,6 +49,8 @@ class Entry:
     help: str
     parameters: tuple[Parameter, ...] = ()
     tasks: tuple[Task, ...] = BINARY
+    # It learns from validation rows, whose values are then in-sample.
+    needs_validation: bool = False
     # Given one variant's arguments, defaults included, a sentence on why they cannot go together.
     conflict: Callable[[Mapping[str, Any], Task], str | None] | None = None
 
@@ -56,6 +71,8 @@ class Estimator(Entry):
     takes_weights: bool = True
     takes_seed: bool = True
     fits_sparse_faster: bool = False
+    # The option values with which it needs dense features all the same, by parameter.
+    dense_with: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # It reads the sides of one grouping, when it decides too.
     needs_sides: bool = False
     extra: str | None = None
@@ -66,6 +83,10 @@ class Estimator(Entry):
     def needs_template(self) -> bool:
         return not self.path
 
+    def prefers_sparse(self, arguments: Mapping[str, Any]) -> bool:
+        dense = any(arguments.get(name) in values for name, values in self.dense_with.items())
+        return self.fits_sparse_faster and not dense
+
 
 @dataclass(frozen=True, kw_only=True)
 class Mitigation(Entry):
@@ -73,7 +94,6 @@ class Mitigation(Entry):
     # The metric whose gap it shrinks under its default parameters.
     target: str
     needs_sides: bool = False
-    needs_validation: bool = False
     # It hands sample weights to the rest of the chain.
     emits_weights: bool = False
     # It honours the weights that reach it, or passes them on.
@@ -81,6 +101,8 @@ class Mitigation(Entry):
     # It replaces the encoded features, so later steps must not read the source columns.
     changes_features: bool = False
     group_at_decision: bool = False
+    # False where it decides without a score that could rank people.
+    gives_scores: bool = True
     # It searches for what the study requires: it takes every grouping at once, sets its own
     # threshold and leaves a margin.
     aims_at_goal: bool = False

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from fairml.catalog.fit_rules import conflict_in
 from fairml.catalog.parameters import also, choice, number, switch, whole
 from fairml.catalog.schema import CLASSIFICATION, Estimator, Parameter
 
-CLASS_WEIGHT = choice("class_weight", None, "Give each class the same total weight.", "balanced")
+_WEIGHTS = 'The same total for each class, or a weight by value of the label: ["yes" = 3].'
+CLASS_WEIGHT = also(choice("class_weight", None, _WEIGHTS, "balanced"), "by_label")
 N_JOBS = whole("n_jobs", None, "Threads for one fit. Variants already run in parallel.", None)
 SEED = whole("random_state", None, "A seed of its own, in place of the study's.", 0, 2**32 - 1)
 VERBOSE = also(whole("verbose", 0, "How much progress the library prints.", 0), "bool")
@@ -42,6 +44,7 @@ def _estimator(path: str, help: str, parameters: tuple[Parameter, ...], **traits
         path=path,
         help=help,
         parameters=parameters,
+        conflict=conflict_in(path),
         takes_seed=SEED in parameters,
         **traits,
     )

@@ -290,6 +290,9 @@ class _Converter(_Expressions):
     def Argument(self, node: Any, span: Span) -> model.Argument:
         return model.Argument(span, self(node.name), self(node.value))
 
+    def Pairs(self, node: Any, span: Span) -> model.Pairs:
+        return model.Pairs(span, tuple((self(pair.key), self(pair.value)) for pair in node.pairs))
+
     def Sweep(self, node: Any, span: Span) -> model.Sweep:
         return model.Sweep(span, self(node.series))
 

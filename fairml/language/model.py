@@ -22,10 +22,16 @@ class Sweep(Node):
     series: Items | Range
 
 
+class Pairs(Node):
+    """`[income = 1, debt = -1]`: a number for each of some columns or values of the label."""
+
+    pairs: tuple[tuple[Name | Literal, Literal], ...]
+
+
 class Argument(Node):
     name: Name
     # A Name is a bare word: an option, a column or a metric.
-    value: Literal | Name | Items | Sweep
+    value: Literal | Name | Items | Pairs | Sweep
 
 
 class Call(Node):

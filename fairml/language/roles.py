@@ -123,7 +123,7 @@ def _columns_passed(call: ast.Call) -> Iterator[ex.Name]:
     entry = catalog_entry(call.name.text) if call.arguments else None
     for argument in call.arguments:
         parameter = entry and parameter_for(argument.name, entry.parameters)
-        if parameter and "column" in parameter.kinds:
+        if parameter and {"column", "by_column"} & set(parameter.kinds):
             words = _words_in(argument.value)
             yield from (word for word in words if word.text not in parameter.options)
 

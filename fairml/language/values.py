@@ -8,8 +8,9 @@ from typing import Any, TypeGuard, TypeVar
 from fairml.catalog import METRICS, Entry, Parameter
 from fairml.language import limits
 from fairml.language.expressions import Items, Literal, Name, Node
-from fairml.language.model import Call, Range, Sweep
+from fairml.language.model import Call, Pairs, Range, Sweep
 from fairml.ranges import evenly_spaced
+from fairml.spec import ByColumn, ByLabel
 
 _EntryT = TypeVar("_EntryT", bound=Entry)
 
@@ -75,6 +76,11 @@ def value_of(
     """Options and metrics come in their catalog spelling."""
     if isinstance(node, Items):
         return [value_of(item) for item in node.items]
+    if isinstance(node, Pairs):
+        pairs = {value_of(key): constant(number) for key, number in node.pairs}
+        if parameter and "by_column" in parameter.kinds:
+            return ByColumn({spell_column(str(key)): number for key, number in pairs.items()})
+        return ByLabel(pairs) if parameter and "by_label" in parameter.kinds else pairs
     assert isinstance(node, Name | Literal)
     value = node.text if isinstance(node, Name) else constant(node)
     if parameter is None:

@@ -1,6 +1,16 @@
 """Datasets and studies as frozen classes, which need no NumPy."""
 
-from fairml.spec.clauses import Baseline, Metric, Requirement, Select, SmallGroups, Sweep, Threshold
+from fairml.spec.clauses import (
+    Baseline,
+    ByColumn,
+    ByLabel,
+    Metric,
+    Requirement,
+    Select,
+    SmallGroups,
+    Sweep,
+    Threshold,
+)
 from fairml.spec.conditions import AboveMedian, Between, Bottom, Compare, Condition, OneOf, Top
 from fairml.spec.dataset import Dataset, Folds, Label, Model, Protected, Sample, Split, Text
 from fairml.spec.source import Source
@@ -13,6 +23,8 @@ __all__ = [
     "Baseline",
     "Between",
     "Bottom",
+    "ByColumn",
+    "ByLabel",
     "Compare",
     "Condition",
     "Dataset",

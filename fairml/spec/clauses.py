@@ -21,6 +21,25 @@ class Sweep:
 
 
 @dataclass(frozen=True)
+class _ByName:
+    values: Mapping[Any, float]
+
+    def __str__(self) -> str:
+        pairs = (f"{spell_value(key)} = {number:g}" for key, number in self.values.items())
+        return f"[{', '.join(pairs)}]"
+
+
+@dataclass(frozen=True)
+class ByLabel(_ByName):
+    """An estimator's setting by value of the label. It reaches the estimator by coded class."""
+
+
+@dataclass(frozen=True)
+class ByColumn(_ByName):
+    """An estimator's setting by column. It reaches the estimator by encoded feature."""
+
+
+@dataclass(frozen=True)
 class Metric:
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)

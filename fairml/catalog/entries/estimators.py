@@ -45,7 +45,7 @@ _LASSO = (
     _INTERCEPT,
     switch("precompute", False, "Precompute the Gram matrix."),
     _COPY,
-    also(iterations(1000), "none"),
+    iterations(1000),
     tolerance(1e-4),
     WARM_START,
     _POSITIVE,
@@ -143,6 +143,8 @@ ENTRIES = (
         VERBOSE,
         SEED,
         fits_sparse_faster=True,
+        # On sparse input these two move the intercept a hundred times more slowly.
+        dense_with={"solver": ("sag", "saga")},
     ),
     classifier(
         "sklearn.linear_model.SGDClassifier",

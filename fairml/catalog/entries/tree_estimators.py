@@ -30,7 +30,8 @@ _QUALITY = "The measure of a split's quality."
 
 _IMPURITY = choice("criterion", "gini", _QUALITY, "gini entropy log_loss")
 _ERROR = choice("criterion", "squared_error", _QUALITY, "squared_error absolute_error poisson")
-_MONOTONIC = listing("monotonic_cst", None, "1, 0 or -1 for each encoded feature: its direction.")
+_DIRECTIONS = "Whether the prediction may only rise (1) or fall (-1) with a column: [income = 1]."
+_MONOTONIC = also(listing("monotonic_cst", None, _DIRECTIONS), "by_column")
 _FOREST_WEIGHT = also(CLASS_WEIGHT, options="balanced_subsample")
 
 
@@ -141,7 +142,7 @@ _XGBOOST = (
     number("scale_pos_weight", None, "The weight of favourable rows."),
     number("base_score", None, "The prediction before any tree.", "(, )"),
     whole("num_parallel_tree", None, "The trees in each round."),
-    Parameter("monotone_constraints", ("text", "none"), 'Each feature\'s direction: "(1,0,-1)".'),
+    Parameter("monotone_constraints", ("by_column", "text", "none"), _DIRECTIONS),
     Parameter("interaction_constraints", ("text", "none"), 'What may interact: "[[0,1],[2]]".'),
     listing("feature_weights", None, "Each encoded feature's chance of being sampled."),
     choice(
@@ -172,6 +173,8 @@ _LIGHTGBM = (
     number("colsample_bytree", 1.0, _COLUMN_SHARE, "(0, 1]"),
     number("reg_alpha", 0.0, _L1),
     number("reg_lambda", 0.0, _L2),
+    whole("max_bin", 255, "The most bins for a feature.", 2),
+    also(listing("monotone_constraints", None, _DIRECTIONS), "by_column"),
     _OBJECTIVE,
     N_JOBS,
     SEED,
@@ -230,6 +233,8 @@ ENTRIES = (
         "LightGBM's boosted trees.",
         *_LIGHTGBM,
         CLASS_WEIGHT,
+        number("scale_pos_weight", 1.0, "The weight of favourable rows.", "(0, )"),
+        switch("is_unbalance", False, "Give both classes the same total weight."),
         extra="lightgbm",
         presets=_QUIET_AND_REPEATABLE,
     ),

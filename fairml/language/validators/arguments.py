@@ -1,6 +1,7 @@
 """Checks arguments against their parameters: names, types, options, ranges and sweeps."""
 
-from collections.abc import Sequence, Set
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -10,11 +11,13 @@ from fairml.language import limits
 from fairml.language.constants import write_name
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Items, Literal, Name, Node
-from fairml.language.model import Argument, Range, Sweep
+from fairml.language.model import Argument, Pairs, Range, Sweep
 from fairml.language.validators.blocks import repeats
 from fairml.language.validators.columns import Columns
 from fairml.language.values import constant, extent, is_number, parameter_for, value_of
 from fairml.language.wording import joined, listed, quoted
+from fairml.names import fold
+from fairml.phrases import spell_value
 
 
 def check_arguments(
@@ -40,7 +43,8 @@ def check_arguments(
             findings.error("bad-sweep", argument.value.span, message, fix)
         for value in check_choices(argument.value, findings):
             if parameter:
-                _check_value(value, parameter, columns, findings)
+                may_sweep = sweeps and value is argument.value
+                _check_value(value, parameter, columns, findings, may_sweep=may_sweep)
     for parameter in parameters or ():
         # A misspelt name is probably this very parameter.
         if parameter.required and parameter not in given and None not in given:
@@ -104,10 +108,18 @@ def _report_unknown(
 
 
 def _check_value(
-    node: Node, parameter: Parameter, columns: Columns | None, findings: Findings
+    node: Node,
+    parameter: Parameter,
+    columns: Columns | None,
+    findings: Findings,
+    *,
+    may_sweep: bool = False,
 ) -> None:
     value, kinds = value_of(node, parameter), set(parameter.kinds)
-    if isinstance(value, str):
+    if isinstance(node, Pairs):
+        if fits := bool(kinds & {"by_label", "by_column"}):
+            _check_pairs(node, parameter, columns, findings)
+    elif isinstance(value, str):
         fits = _check_word(Name(node.span, value), parameter, columns, findings)
     elif is_number(value):
         fits = "float" in kinds or ("int" in kinds and isinstance(value, int))
@@ -120,7 +132,26 @@ def _check_value(
             for item in node.items:
                 _check_value(item, replace(parameter, kinds=("column",)), columns, findings)
     if not fits:
-        _report_type(node, parameter, findings)
+        is_sweep = may_sweep and _would_sweep(node, parameter, columns)
+        _report_type(node, parameter, findings, f"sweep {node.span.text}" if is_sweep else None)
+
+
+def _check_pairs(
+    node: Pairs, parameter: Parameter, columns: Columns | None, findings: Findings
+) -> None:
+    keys = [Name(key.span, spell_value(value_of(key))) for key, _ in node.pairs]
+    for name, first in repeats((fold(key.text), key) for key in keys):
+        findings.repeated(name.span, first.span, f"{quoted(name.text)} is given twice.")
+    by_column = "by_column" in parameter.kinds
+    for key, (_, number) in zip(keys, node.pairs, strict=True):
+        if columns:
+            (columns.check if by_column else columns.check_class)(key)
+        if by_column and repr(number.value) not in ("1", "0", "-1"):
+            message = f"A direction cannot be {quoted(number.span.text)}."
+            findings.error("out-of-range", number.span, message, "Use 1 to rise, or -1 to fall.")
+        elif not by_column and constant(number) <= 0:
+            message = f"A weight cannot be {quoted(number.span.text)}."
+            findings.error("out-of-range", number.span, message, "Use a number above 0.")
 
 
 def _check_word(
@@ -140,28 +171,47 @@ def _check_word(
     return bool(known) or "column" in parameter.kinds
 
 
-def _report_type(node: Node, parameter: Parameter, findings: Findings) -> None:
-    value, kinds, edit = value_of(node), set(parameter.kinds), None
-    if isinstance(value, float) and value.is_integer() and "int" in kinds:
+def _would_sweep(node: Node, parameter: Parameter, columns: Columns | None) -> bool:
+    """Whether it is a list of different values that each fit."""
+    if not isinstance(node, Items):
+        return False
+    trial = Findings()
+    for item in node.items:
+        _check_value(item, parameter, columns and columns.reporting_to(trial), trial)
+    return (
+        not trial.in_order() and len({repr(value_of(n)) for n in node.items}) == len(node.items) > 1
+    )
+
+
+def _report_type(node: Node, parameter: Parameter, findings: Findings, edit: str | None) -> None:
+    value, kinds = value_of(node), set(parameter.kinds)
+    if (
+        isinstance(value, float)
+        and value.is_integer()
+        and "int" in kinds
+        and _within(value, parameter)
+    ):
         edit = str(int(value))
-    elif isinstance(value, str) and _is_quoted_constant(value, kinds):
+    elif isinstance(value, str) and _is_quoted_constant(value, parameter):
         edit = value.lower()
     elif value in (0, 1) and "bool" in kinds:
         edit = str(bool(value)).lower()
-    elif isinstance(node, Items):
-        edit = f"sweep {node.span.text}"
-    elif "list" in kinds and is_number(value):
+    elif "list" in kinds and is_number(value) and not kinds & {"int", "float", "by_column"}:
         edit = f"[{node.span.text}]"
+    elif is_number(value) and kinds == {"text"}:
+        edit = f'"{node.span.text}"'
     shown = f"{value:g}" if is_number(value) and ".." in node.span.text else node.span.text
     message = f"`{parameter.name}` cannot be {quoted(shown)}."
     fix = f"Write {quoted(edit)}." if edit else _takes(parameter)
     findings.error("wrong-type", node.span, message, fix, edit=edit)
 
 
-def _is_quoted_constant(text: str, kinds: Set[str]) -> bool:
+def _is_quoted_constant(text: str, parameter: Parameter) -> bool:
+    kinds = set(parameter.kinds)
     if text.lower() in ("true", "false"):
         return "bool" in kinds
-    return text.replace(".", "", "float" in kinds).isdecimal() and bool(kinds & {"int", "float"})
+    is_numeral = re.fullmatch(r"[0-9]+(\.[0-9]+)?" if "float" in kinds else "[0-9]+", text)
+    return bool(is_numeral and kinds & {"int", "float"}) and _within(float(text), parameter)
 
 
 def _takes(parameter: Parameter) -> str:

@@ -12,7 +12,7 @@ from fairml.language.constants import write_name, write_text
 from fairml.language.dataset_facts import derives_of, models_of
 from fairml.language.diagnostics import Findings
 from fairml.language.expressions import Conditional, Expression, Literal, Name
-from fairml.language.model import Dataset, Protected, Source, StandIn
+from fairml.language.model import Dataset, Label, Protected, Source, StandIn
 from fairml.language.source_options import source_options
 from fairml.language.wording import joined, listed, quoted
 from fairml.reading import Layout, fold
@@ -98,6 +98,17 @@ class Columns:
         earlier._derives = self._derives.copy()
         del earlier._derives[fold(derived.text)]
         return earlier
+
+    def reporting_to(self, findings: Findings) -> "Columns":
+        other = copy(self)
+        other._findings = findings
+        return other
+
+    def check_class(self, value: Name) -> None:
+        """Checks a value that names a class of the label."""
+        label = self._dataset.first(Label)
+        if label and fold(value.text) not in ("favorable", "unfavorable"):
+            self.check_values(label.column, [Literal(value.span, value.text)])
 
     def in_files(self, name: str) -> str | None:
         """The place that has a column of this name."""

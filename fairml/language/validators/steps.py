@@ -73,8 +73,18 @@ def _check_estimator(clause: Calls, facts: Facts, columns: Columns, findings: Fi
                 findings.error("bad-name", name.span, message, "Spell it as the class does.")
         return
     entry = check_call(call, ESTIMATORS, columns, findings)
-    if entry and check_task(call, entry, facts, findings) and entry.needs_sides:
-        require_sides(facts, call, facts.groupings, findings)
+    if entry:
+        _check_needs(call, entry, facts, findings)
+
+
+def _check_needs(
+    call: Call, entry: Estimator | Mitigation, facts: Facts, findings: Findings
+) -> None:
+    if check_task(call, entry, facts, findings):
+        if entry.needs_sides:
+            require_sides(facts, call, facts.groupings, findings)
+        if entry.needs_validation:
+            require_validation(facts, call.name.span, f"`{entry.name}` is fitted", findings)
 
 
 def _check_mitigations(
@@ -86,11 +96,7 @@ def _check_mitigations(
         if (entry := check_call(call, MITIGATIONS, columns, findings)) is None:
             continue
         steps.append((call, entry))
-        if check_task(call, entry, facts, findings):
-            if entry.needs_sides:
-                require_sides(facts, call, facts.groupings, findings)
-            if entry.needs_validation:
-                require_validation(facts, call.name.span, f"`{entry.name}` is fitted", findings)
+        _check_needs(call, entry, facts, findings)
     return steps
 
 
@@ -175,9 +181,11 @@ def _check_auto(facts: Facts, findings: Findings) -> None:
         elif clause is not clauses[0]:
             findings.repeated(clause.span, clauses[0].span, "`mitigation auto` is given twice.")
         elif facts.certain and not (facts.classifiers or facts.predictions):
-            message = "`auto` needs a classifier or regressor to work on."
+            message = "`auto` needs a classifier, a regressor or a prediction to work on."
             findings.error("no-classifier", clause.calls[0].span, message, "Add one.")
+        elif "validation" not in facts.parts:
+            require_validation(facts, clause.calls[0].span, "`auto` searches", findings)
         elif facts.certain and not facts.automatic_chains:
             message = "None of the mitigations that `auto` stands for suits this experiment."
-            fix = "Use a classifier that takes sample weights, and a split with validation rows."
+            fix = "Add a `classifier` or `regressor`, or name the mitigations yourself."
             findings.error("conflict", clause.calls[0].span, message, fix)

@@ -75,7 +75,9 @@ def _settings(call: Call, entry: Entry | None) -> Iterator[dict[str, Any]]:
 def _spellings(call: Call, catalog: _Catalog) -> list[str]:
     entry = entry_for(call, catalog)
     name = entry.name if entry else call.name.text
-    settings = (sorted(setting.items()) for setting in _settings(call, entry))
+    settings = (
+        sorted(setting.items(), key=lambda pair: pair[0]) for setting in _settings(call, entry)
+    )
     listings = (", ".join(f"{key} = {value}" for key, value in pairs) for pairs in settings)
     return [f"{name}({listing})" if listing else name for listing in listings]
 
