@@ -7,8 +7,8 @@ from scipy import linalg
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairml.errors import FairMLError
-from fairml.methods._inputs import MISSING, Array, codes_of, weights_of
+from fairml.methods._group_moments import GroupMoments
+from fairml.methods._inputs import Array, same_rows
 
 # The ridge penalty of the group's predictor, in units of the features' total variance. A weak
 # one leans on directions that hardly vary, and removing those hides little of the group.
@@ -22,33 +22,36 @@ class NullspaceProjection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     beyond chance, after `rounds`, or when one direction is left. X should be standardised. Rows
     without a group are not fitted on, but are projected like the rest.
 
+    With `by_class` it removes only what predicts the group within a class of y, which aims at
+    equal error rates. With `bins`, y is a number and its quantile bin is the class.
+
     After `fit`, `components_` holds the orthonormal directions removed, `explained_` the share
     of variance explained before each round and after the last, and `converged_` whether that
     came within `tolerance`.
     """
 
-    def __init__(self, *, rounds: int = 50, tolerance: float = 0.001) -> None:
+    def __init__(
+        self,
+        *,
+        rounds: int = 50,
+        tolerance: float = 0.001,
+        by_class: bool = False,
+        bins: int | None = None,
+    ) -> None:
         self.rounds = rounds
         self.tolerance = tolerance
+        self.by_class = by_class
+        self.bins = bins
 
+    @same_rows
     def fit(
         self, X: Any, y: Any = None, *, sensitive_features: Any, sample_weight: Any = None
     ) -> Self:
         X = validate_data(self, X, dtype=np.float64)
-        group, _ = codes_of(sensitive_features, "sensitive_features", len(X))
-        weight = weights_of(sample_weight, len(X)) * (group != MISSING)
-        if len(np.unique(group[weight > 0])) < 2:
-            raise FairMLError("NullspaceProjection needs training rows of at least two groups.")
-        weight /= weight.sum()
-        self.mean_: Array = weight @ X
-
         # Every round needs only these moments, so the rows are read once.
-        root = np.sqrt(weight)[:, None]
-        centred = (X - self.mean_) * root
-        indicators = group[:, None] == np.unique(group[weight > 0])
-        membership = (indicators - weight @ indicators) * root
-        covariance = centred.T @ centred
-        with_group = centred.T @ membership / linalg.norm(membership)
+        moments = GroupMoments.of(self, X, y, sensitive_features, sample_weight)
+        self.mean_: Array = moments.mean
+        covariance, with_group = moments.covariance, moments.with_group
         noise = 1e-10 * covariance.trace()
 
         removed: list[Array] = []
@@ -58,7 +61,7 @@ class NullspaceProjection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
             variances, axes = variances[variances > noise], axes[:, variances > noise]
             along = axes.T @ with_group
             self.explained_.append(float((along**2).sum(axis=1) @ (1 / variances)))
-            by_chance = len(variances) * (weight @ weight)
+            by_chance = len(variances) * moments.chance
             self.converged_ = bool(self.explained_[-1] <= self.tolerance + by_chance)
             if self.converged_ or len(removed) >= self.rounds or len(variances) <= 1:
                 break

@@ -8,7 +8,7 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from fairml.errors import FairMLError
 from fairml.methods._binning import label_classes
-from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, share, weights_of
+from fairml.methods._inputs import MISSING, Array, codes_of, crosstab, same_rows, share, weights_of
 from fairml.methods._sampler import members, take
 
 _GROUPS, _CLASSES = 0, 1
@@ -30,6 +30,8 @@ class Resample(BaseEstimator):
     of them plus random repeats. With `bins`, y is a number and its quantile bin is the class.
     Rows without a group are kept as they are, on top of `size`.
 
+    Without `repeats` no row is drawn twice, and `size` defaults to the largest that allows this.
+
     After `fit_resample`, `sample_indices_` holds the positions drawn and `sample_weight_` their
     weights, scaled so that the cells meet the target by weight too. `incomplete_groups_` lists
     the groups with an empty cell that the target wants filled.
@@ -41,15 +43,18 @@ class Resample(BaseEstimator):
         balance: str = "joint",
         alpha: float = 1.0,
         size: int | None = None,
+        repeats: bool = True,
         bins: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.balance = balance
         self.alpha = alpha
         self.size = size
+        self.repeats = repeats
         self.bins = bins
         self.random_state = random_state
 
+    @same_rows
     def fit_resample(
         self, X: Any, y: Any, *, sensitive_features: Any, sample_weight: Any = None
     ) -> tuple[Any, Any]:
@@ -62,11 +67,14 @@ class Resample(BaseEstimator):
             raise FairMLError("Resample needs rows with a known group.")
 
         observed = crosstab(group, label, weight, (len(groups), classes))
-        size = np.count_nonzero(cell != MISSING) if self.size is None else self.size
-        wanted = np.rint(size * self._target(observed / observed.sum())).astype(np.int64)
+        target = self._target(observed / observed.sum())
+        size = self._size(crosstab(group, label, weight > 0, observed.shape), target)
+        wanted = np.rint(size * target).astype(np.int64)
         self.incomplete_groups_ = groups[((wanted > 0) & (observed == 0)).any(axis=1)].tolist()
         if not (wanted[observed > 0] > 0).any():
-            raise FairMLError(f"Resample(size = {size}) leaves no row in any group; raise size.")
+            raise FairMLError(
+                f"Resample(size = {size:.0f}) leaves no row in any group; raise size."
+            )
 
         random = check_random_state(self.random_state)
         cells = zip(members(cell, wanted.size), wanted.ravel().tolist(), strict=True)
@@ -79,6 +87,18 @@ class Resample(BaseEstimator):
         self.sample_indices_: Array = positions[order]
         self.sample_weight_: Array = np.concatenate([*weights, weight[kept]])[order]
         return take(X, self.sample_indices_), take(y, self.sample_indices_)
+
+    def _size(self, counts: Array, target: Array) -> float:
+        if self.repeats:
+            return float(counts.sum() if self.size is None else self.size)
+        filled = (counts > 0) & (target > 0)
+        largest = float(min(counts[filled] / target[filled], default=0))
+        if self.size is not None and (np.rint(self.size * target) > counts)[filled].any():
+            raise FairMLError(
+                f"Resample(size = {self.size}) cannot do without repeats; these rows allow a size "
+                f"of {int(largest)}, which is also the default."
+            )
+        return largest if self.size is None else self.size
 
     def _target(self, observed: Array) -> Array:
         if self.balance not in _BALANCES:
