@@ -52,10 +52,10 @@ def names_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(name))
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, marks: str = '""', longest: int = LONGEST_SHOWN) -> str:
     """Text for a message, short and with its control characters made visible."""
-    short = text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "…"
-    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
+    short = text if len(text) <= longest else text[:longest] + "…"
+    return marks[0] + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + marks[1]
 
 
 def listed(texts: Iterable[str]) -> str:

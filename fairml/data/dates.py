@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,8 @@ import pyarrow as pa
 from fairml.data.numbers import encoded, first_row
 from fairml.data.values import DAY_ZERO, days_of, recode
 from fairml.names import fold, quoted, tidy
-from fairml.reading.cells import Cells
 from fairml.reading.numbers import MISSING_MARKERS
+from fairml.reading.table import ArrowBatch
 from fairml.rows import Array
 
 _TIME = r"(?P<time>(,? |t)\d{1,2}:\d\d.{0,22})?"
@@ -34,26 +34,31 @@ def looks_like_date(key: str) -> bool:
 
 @dataclass
 class DateReader:
-    """It reads the batches of one file, and remembers whether each column has its day first."""
+    """It reads one column of one table, and remembers whether the day comes first."""
 
-    declared_order: str | None
+    name: str
+    order: str | None
     markers: Collection[str]
-    orders: dict[str, str] = field(default_factory=dict)
 
-    def read(self, cells: Cells, name: str) -> Array:
-        values = cells.columns[name]
+    def read(self, batch: ArrowBatch) -> Array:
+        days = self._days(batch)
+        # A marker such as 9999-12-31 is itself a date, however a cell spells or stores it.
+        dates = [_days(key, self.order) for key in self.markers if looks_like_date(key)]
+        for day in filter(None, dates):
+            days = np.where((days == day) | (np.floor(days) == day), np.nan, days)
+        return days
+
+    def _days(self, batch: ArrowBatch) -> Array:
+        values = batch.columns[self.name]
         if not pa.types.is_temporal(values.type):
             values = values.cast(pa.string())
-        # A declared marker, such as 9999-12-31, may itself be a date.
-        if not self.markers or pa.types.is_temporal(values.type):
-            try:
-                moments = values.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
-                return (moments - DAY_ZERO.to_datetime64()) / np.timedelta64(1, "D")
-            except pa.ArrowException:
-                pass
-        return self._spelt(cells, name, values.cast(pa.string()))
+        try:
+            moments = values.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
+        except pa.ArrowException:
+            return self._spelt(batch, values.cast(pa.string()))
+        return (moments - DAY_ZERO.to_datetime64()) / np.timedelta64(1, "D")
 
-    def _spelt(self, cells: Cells, name: str, values: pa.Array) -> Array:
+    def _spelt(self, batch: ArrowBatch, values: pa.Array) -> Array:
         codes, dictionary = encoded(values)
         texts = dictionary.to_pylist()
         keys = {
@@ -64,7 +69,7 @@ class DateReader:
 
         def refuse(faulty: list[int], problem: str) -> None:
             if (row := first_row(codes, faulty)) is not None:
-                raise cells.error(row, name, f"{quoted(tidy(texts[codes[row]]))} {problem}")
+                raise batch.error(row, self.name, f"{quoted(tidy(texts[codes[row]]))} {problem}")
 
         pairs = {code: found for code, key in keys.items() if (found := _YEAR_LAST.fullmatch(key))}
         certain = (
@@ -72,7 +77,7 @@ class DateReader:
             for found in pairs.values()
             if max(int(found[1]), int(found[3])) > 12
         )
-        order = self.declared_order or self.orders.get(name) or next(certain, None)
+        order = self.order or next(certain, None)
         if order is None:
             refuse(
                 [code for code, found in pairs.items() if int(found[1]) != int(found[3])],
@@ -80,7 +85,7 @@ class DateReader:
                 'Say which, as in source "…"(date_order = "dmy") or "mdy".',
             )
         else:
-            self.orders[name] = order
+            self.order = order
         days = {code: _days(key, order) for code, key in keys.items()}
         refuse(
             [code for code, day in days.items() if day is None],

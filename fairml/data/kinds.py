@@ -10,14 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairml.data.dates import looks_like_date
-from fairml.data.numbers import cast_plain, is_string
+from fairml.data.numbers import cast_plain
 from fairml.data.values import key_of
 from fairml.names import fold
 from fairml.reading.layout import FEW_VALUES
 from fairml.reading.numbers import MISSING_MARKERS, is_number
+from fairml.reading.table import is_string
 
-# An identifier is text that is never compared, and "other" is a nested value such as a record.
-Kind = Literal["number", "text", "date", "vector", "identifier", "empty", "other"]
+# "text" is categories, and "prose" what a `text` clause names. An identifier is text that is never
+# compared, and "other" is a nested value such as a record.
+Kind = Literal["number", "text", "prose", "date", "vector", "identifier", "empty", "other"]
 
 _SAMPLE = 1000
 # Digits that a float would round, or whose leading zero matters.

@@ -1,7 +1,7 @@
 """Turns the cells of a number column into floats."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 
 from fairml.data.values import recode
 from fairml.names import fold, quoted, tidy
-from fairml.reading.cells import Cells
-from fairml.reading.data_file import DataFile
-from fairml.reading.numbers import CURRENCIES, MISSING_MARKERS, decimal_marks, is_word, readings
+from fairml.reading.numbers import CURRENCIES, MISSING_MARKERS, Notation, readings
+from fairml.reading.table import ArrowBatch
 from fairml.rows import Array
 
 _ADVICE = (
@@ -20,10 +19,6 @@ _ADVICE = (
     "`categorical`."
 )
 _ADVICE_WHEN_SCORING = "Correct it, or leave the cell empty."
-
-
-def is_string(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def cast_plain(texts: pa.Array) -> Array | None:
@@ -53,16 +48,17 @@ def first_row(codes: Array, faulty: Collection[int]) -> int | None:
 
 @dataclass
 class NumberReader:
-    """It reads the batches of one file, and remembers the decimal mark of each column."""
+    """It reads one column of one table, and remembers its decimal mark from batch to batch."""
 
-    file: DataFile
+    name: str
+    notation: Notation
     markers: Collection[str]
-    # A saved model takes no more clauses, so its errors advise none.
     scoring: bool = False
-    marks: dict[str, str] = field(default_factory=dict)
+    _mark: str | None = None
+    _has_percentages: bool = False
 
-    def read(self, cells: Cells, name: str) -> Array:
-        values = cells.columns[name]
+    def read(self, batch: ArrowBatch) -> Array:
+        name, values = self.name, batch.columns[self.name]
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
@@ -71,14 +67,14 @@ class NumberReader:
             numbers = _widened(values.cast(pa.string()))
         else:
             texts = values.cast(pa.string())
-            plain = self._plain(texts, name)
-            numbers = self._spelt(cells, name, texts) if plain is None else plain
+            plain = None if self._has_percentages else self._plain(texts)
+            numbers = self._spelt(batch, texts) if plain is None else plain
         if self._marker_numbers:
             numbers = np.where(np.isin(numbers, self._marker_numbers), np.nan, numbers)
         if not pa.types.is_integer(values.type) and (endless := np.isinf(numbers)).any():
             row = int(endless.argmax())
             shown = quoted(str(values[row].as_py()))
-            raise cells.error(
+            raise batch.error(
                 row, name, f"{shown} is infinite. Correct it, or declare it with missing {shown}."
             )
         return numbers
@@ -88,9 +84,9 @@ class NumberReader:
         endless = [float(marker) for marker in self.markers if marker in ("inf", "-inf")]
         return endless + [found["."] for found in map(readings, self.markers) if "." in found]
 
-    def _plain(self, texts: pa.Array, name: str) -> Array | None:
+    def _plain(self, texts: pa.Array) -> Array | None:
         """The quick way, for cells that need no more than trimming and a change of mark."""
-        mark = "." if self._points_are_decimal else self._mark(name)
+        mark = self._mark or ("." if self.notation.points_are_decimal else self.notation.decimal)
         if mark != "." and pc.match_substring(texts, ".").true_count:
             return None
         if mark == ",":
@@ -101,7 +97,8 @@ class NumberReader:
         absent = pc.is_in(pc.ascii_lower(texts), pa.array([*MISSING_MARKERS, *self.markers]))
         return cast_plain(pc.if_else(absent, None, texts))
 
-    def _spelt(self, cells: Cells, name: str, values: pa.Array) -> Array:
+    def _spelt(self, batch: ArrowBatch, values: pa.Array) -> Array:
+        name = self.name
         codes, dictionary = encoded(values)
         texts = dictionary.to_pylist()
         found = {
@@ -113,17 +110,12 @@ class NumberReader:
         def refuse(faulty: list[int], problem: str) -> None:
             if (row := first_row(codes, faulty)) is not None:
                 shown = quoted(tidy(texts[codes[row]]))
-                raise cells.error(row, name, problem.replace("{}", shown))
+                raise batch.error(row, name, problem.replace("{}", shown))
 
         words = [code for code, options in found.items() if not options]
         refuse(
             [code for code in words if fold(texts[code]) == fold(name)],
             "{} repeats the header. Delete the row from the file.",
-        )
-        refuse(
-            [code for code in words if "%" in texts[code] and readings(texts[code].strip("% "))],
-            "{} is not a number, since 50% may stand for 50 or for 0.5. Write the column without "
-            "the sign" + ("." if self.scoring else ", or list it under `drop` or `categorical`."),
         )
         refuse(
             words,
@@ -134,8 +126,14 @@ class NumberReader:
             [code for code, sign in signs if sign != signs[0][1]],
             "{} is in another currency than the amounts above it.",
         )
+        self._has_percentages |= any("%" in texts[code] for code in found)
+        bare = [code for code in found if "%" not in texts[code]] * self._has_percentages
+        refuse(
+            [code for code in bare if min(map(abs, found[code].values())) > 1],
+            "{} stands among percentages without their sign, and 50% is 0.5. Add the sign.",
+        )
         certain = (next(iter(options)) for options in found.values() if len(options) == 1)
-        mark = self._mark(name) or next(certain, None)
+        mark = self._mark or self.notation.decimal or next(certain, None)
         if mark is None:
             refuse(
                 [code for code, options in found.items() if options["."] != options[","]],
@@ -143,7 +141,7 @@ class NumberReader:
                 'Say which is the decimal one, as in source "…"(decimal = ",").',
             )
         else:
-            self.marks[name] = mark
+            self._mark = mark
             refuse(
                 [code for code, options in found.items() if mark not in options],
                 f'{{}} does not have the decimal mark "{mark}" that is used elsewhere. Correct '
@@ -151,36 +149,6 @@ class NumberReader:
             )
         numbers = [found[c][mark or "."] if c in found else np.nan for c in range(len(texts))]
         return recode(codes, numbers, np.nan, np.float64)
-
-    @cached_property
-    def _points_are_decimal(self) -> bool:
-        """Programs that separate cells with commas write decimal points."""
-        layout = self.file.layout
-        if layout.source.decimal:
-            return layout.source.decimal == "."
-        if layout.format == "workbook":
-            return False
-        commas = any("," in cell for row in layout.sample for cell in row)
-        return layout.dialect.separator in ", " and not (commas and "," in self._file_marks)
-
-    def _mark(self, name: str) -> str | None:
-        """By the model, else by the column's first rows, else by those of the other columns."""
-        if declared := self.file.layout.source.decimal or self.marks.get(name):
-            return declared
-        own = self._sample_marks[self.file.positions(name)[0]]
-        # A workbook's true numbers say nothing of those that another column holds as text.
-        marks = own if own or self.file.layout.format == "workbook" else self._file_marks
-        return next(iter(marks)) if len(marks) == 1 else None
-
-    @cached_property
-    def _sample_marks(self) -> list[set[str]]:
-        columns = map(self.file.layout.cells, range(len(self.file.layout.columns)))
-        marked = ({cell for cell in cells if "." in cell or "," in cell} for cells in columns)
-        return [set() if any(map(is_word, cells)) else decimal_marks(cells) for cells in marked]
-
-    @cached_property
-    def _file_marks(self) -> set[str]:
-        return set().union(*self._sample_marks)
 
 
 def _widened(values: pa.Array) -> Array:

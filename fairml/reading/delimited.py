@@ -1,10 +1,11 @@
 """The encoding, separator and records of a text file."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,7 +14,8 @@ from typing import TextIO
 
 from fairml.errors import FairMLError
 from fairml.names import quoted
-from fairml.reading.files import opened
+from fairml.reading.files import DATA_SUFFIXES, opened
+from fairml.reading.formats import unsupported
 from fairml.reading.numbers import is_word
 from fairml.spec.source import Source
 
@@ -21,15 +23,25 @@ HEAD_BYTES = 1 << 18
 LONGEST_CELL = 1 << 20
 LONGEST_LINE = 1 << 24
 SEPARATORS = ("\t", ";", "|", ",")
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "cp949", "gb18030", "big5"),
-    *(f"cp{page}" for page in range(1250, 1258)),
-)
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Without a mark, these show in the zero bytes beside the first letters.
+_WIDE_ENCODINGS = {
+    "utf-32": rb"\xff\xfe\x00\x00|\x00\x00\xfe\xff",
+    "utf-16-le": rb"([\t -~]\x00){4}",
+    "utf-16-be": rb"(\x00[\t -~]){4}",
+}
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0e-\x19]")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
-_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)[\s>]", re.IGNORECASE)
 
 # The line on which a record starts, and its cells.
 Record = tuple[int, list[str]]
+
+
+class EncodingError(FairMLError):
+    """A file is not in the encoding that it was read in."""
+
+    # The first cell that shows it.
+    cell = b""
 
 
 @dataclass(frozen=True)
@@ -42,23 +54,23 @@ def is_blank(cells: Iterable[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def is_web_page(head: bytes) -> bool:
-    return bool(_WEB_PAGE.match(head))
+def is_code_fence(cells: Sequence[str]) -> bool:
+    """The line that ends a table that was copied from Markdown."""
+    return len(cells) == 1 and cells[0].strip() == "```"
 
 
-def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialect, int]:
-    """The dialect and the lines to skip. `probe` is non-ASCII text from anywhere in the file."""
+def find_dialect(path: Path, source: Source) -> tuple[Dialect, int]:
+    """The dialect and the lines to skip."""
     with opened(path) as file:
         head = file.read(HEAD_BYTES)
-    if is_web_page(head):
-        raise FairMLError(f"{path} is a web page. Save its table as CSV or xlsx.")
-    encoding = source.encoding or _encoding(probe or non_ascii_lines(head))
+    encoding = source.encoding or _encoding(path, head)
     try:
         text = head.decode(encoding, errors="replace").removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
         raise FairMLError(f"{quoted(encoding)} is not a known encoding.") from error
-    if text.count("\x00") * 4 > len(text):
-        raise _not_text(path)
+    binary = len(_CONTROL_CHARACTERS.findall(text, 0, 4096)) * 25 > len(text[:4096])
+    if binary and (source.separator or ",").isprintable():
+        raise unsupported(path, "is in an unknown format")
     hint = _EXCEL_HINT.match(text)
     skip = source.skip or int(bool(hint))
     lines = list(islice(io.StringIO(text, newline=""), skip, skip + 100))
@@ -74,23 +86,17 @@ def find_dialect(path: Path, source: Source, probe: bytes = b"") -> tuple[Dialec
     return Dialect(encoding, separator), skip
 
 
-def non_ascii_lines(chunk: bytes) -> bytes:
-    """The only lines that tell encodings apart."""
-    return b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
+def _encoding(path: Path, head: bytes) -> str:
+    """UTF-8, or UTF-16 with its mark. Bytes do not say which code page they are in."""
+    for name, start in _WIDE_ENCODINGS.items():
+        if re.match(start, head):
+            raise FairMLError(f"{path}, line 1 is not UTF-8 text. {_advice(name)}")
+    return "utf-16" if head.startswith(_UTF_16_MARKS) else "utf-8"
 
 
-def _encoding(sample: bytes) -> str:
-    if not sample:
-        return "utf-8"
-    import chardet
-
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-
-
-def _not_text(path: Path) -> FairMLError:
-    return FairMLError(
-        f"{path} is not a CSV, TSV, Parquet or xlsx file. "
-        'If it is text, give its encoding, as in source "…"(encoding = "utf-16-le").'
+def _advice(encoding: str) -> str:
+    return (
+        f'Save the file as UTF-8, or give its encoding, as in source "…"(encoding = "{encoding}").'
     )
 
 
@@ -124,7 +130,7 @@ def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record
     """Every record after the first `skip` lines, blank ones included."""
     csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
     with opened(path) as file:
-        text = io.TextIOWrapper(file, dialect.encoding, "surrogateescape", newline="")  # type: ignore[type-var]
+        text = io.TextIOWrapper(file, dialect.encoding, "surrogateescape", newline="")
         lines = _checked_lines(path, text, dialect, skip)
         reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True, strict=True)
         line = skip + 1
@@ -143,7 +149,9 @@ def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record
                 f'({error}). Inside a quoted cell, write the mark twice ("").'
             ) from error
         except UnicodeError as error:
-            raise _not_text(path) from error
+            raise FairMLError(
+                f"{path} is not {dialect.encoding} text from line {line} on: {error}."
+            ) from error
 
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -156,10 +164,24 @@ def _checked_lines(path: Path, text: TextIO, dialect: Dialect, skip: int) -> Ite
         if len(line) == LONGEST_LINE:
             raise FairMLError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
         if not line.isascii() and _UNDECODED.search(line):
-            raise FairMLError(
-                f"{path}, line {number} is not {dialect.encoding} text. Save the file as UTF-8, "
-                'or give its encoding, as in source "…"(encoding = "cp1252").'
-            )
+            raise _undecodable(path, number, line, dialect)
         if '" ' in line:
             line = _SPACE_AFTER_QUOTE.sub(r'"\1', line)
         yield line.removeprefix("\ufeff")
+
+
+def _undecodable(path: Path, number: int, line: str, dialect: Dialect) -> EncodingError:
+    cells = line.split(dialect.separator)
+    cell = next(filter(_UNDECODED.search, cells)).strip()
+    written = cell.encode(dialect.encoding.removesuffix("-sig"), "surrogateescape")
+    shown = quoted(written.decode("cp1252", "replace"))
+    # What is not in a table may be anything, and is not for a message to repeat.
+    example = f" In cp1252, which Windows uses for Western languages, it holds {shown}."
+    error = EncodingError(
+        f"{path}, line {number} is not {dialect.encoding.upper()} text."
+        f"{example if len(cells) > 1 and path.suffix.lower() in DATA_SUFFIXES else ''} "
+        f"{_advice('cp1252')} Others are cp1250 (Central European), cp1251 (Cyrillic), "
+        "mac-roman, cp932 (Japanese) and gb18030 (Chinese)."
+    )
+    error.cell = written
+    return error

@@ -4,10 +4,11 @@ import logging
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from fairml.data.ledger import File
 from fairml.errors import FairMLError
-from fairml.reading import Source, download_folder, file_name, is_url, locate
-from fairml.reading.delimited import HEAD_BYTES, is_web_page
+from fairml.reading.delimited import HEAD_BYTES
+from fairml.reading.files import File, download_folder, file_name, is_url, locate
+from fairml.reading.formats import is_web_page
+from fairml.spec.source import Source
 
 TIMEOUT_SECONDS = 30
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -24,6 +25,8 @@ def fetch(source: Source) -> list[File]:
         if not files or (cached and expected and files[0].sha256 != expected):
             return [File(_download(url, expected))]
     for file in files:
+        if expected and file.path.is_dir():
+            raise FairMLError(f"{file.path} is a folder, and `sha256` is for one file.")
         if expected and file.sha256 != expected:
             raise FairMLError(
                 f"{file.path} is not the file that the model expects: its SHA-256 is "

@@ -1,31 +1,52 @@
-"""Where a source's files are."""
+"""Where a source's files are, and their bytes."""
 
+import bz2
 import glob
 import gzip
 import hashlib
+import lzma
 import os
+import re
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import IO, cast
 from urllib.parse import unquote, urlsplit
 
 from fairml.errors import FairMLError
 from fairml.folders import cache_folder
-from fairml.names import quoted
+from fairml.names import listed, quoted
 
 # The usual names of data files. Reading goes by a file's content, whatever its name.
-DATA_SUFFIXES = {".csv", ".tsv", ".data", ".parquet", ".xlsx", ".gz"}
-Format = Literal["text", "parquet", "workbook"]
-
-_GZIP = b"\x1f\x8b"
-_SIGNATURES: dict[bytes, Format] = {
-    b"PAR1": "parquet",
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
+TEXT_SUFFIXES = {".csv", ".tsv", ".data"}
+DATA_SUFFIXES = {
+    *TEXT_SUFFIXES,
+    *(".parquet", ".feather", ".arrow", ".jsonl", ".ndjson", ".arff", ".xlsx", ".xls", ".ods"),
+    *(".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".gz", ".bz2", ".xz", ".zip"),
 }
+ZIP = b"PK\x03\x04"
+
+_BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
+_OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
+_NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def sha256(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_url(location: str | Path) -> bool:
@@ -50,7 +71,10 @@ def download_folder(url: str) -> Path:
 
 
 def locate(location: str | Path, folder: Path = Path()) -> list[Path]:
-    """The files of a path or glob, from `folder`; or a URL's local copy, if it has one yet."""
+    """The files of a path or glob, from `folder`; or a URL's local copy, if it has one yet.
+
+    A folder of Parquet files is one table, and so is found as itself.
+    """
     if is_url(location):
         url = str(location)
         own = os.environ.get("FAIRML_DATA")
@@ -62,8 +86,10 @@ def locate(location: str | Path, folder: Path = Path()) -> list[Path]:
         if ".." in path.parts:
             path = path.parent.resolve() / path.name
         found = [path] if path.is_file() else _matches(path)
-        if not found and path.is_dir():
-            raise FairMLError(f'{path} is a folder. Name its files, as in "{path.name}/*.csv".')
+        if path.is_dir():
+            if not partitions(path):
+                raise FairMLError(f'{path} is a folder. Name its files, as in "{path.name}/*.csv".')
+            found = [path]
     except (OSError, ValueError, RuntimeError) as error:
         raise FairMLError(f"{quoted(str(location))} cannot be opened: {error}.") from error
     if not found:
@@ -78,22 +104,67 @@ def _matches(pattern: Path) -> list[Path]:
     return sorted(root / name for name in names if (root / name).is_file())
 
 
-def is_compressed(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == _GZIP
+def partitions(folder: Path) -> dict[Path, dict[str, str | None]]:
+    """The Parquet files under a folder, each with the values that its `name=value` folders give."""
+    if (folder / "_delta_log").is_dir() or any(folder.glob("metadata/*.metadata.json")):
+        raise FairMLError(
+            f"{folder} is a Delta or Iceberg table, whose files include deleted rows. "
+            "Export it as Parquet, or pass it as a table from Python."
+        )
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        # Writers keep their logs and unfinished files under names that start like this.
+        folders[:] = (name for name in folders if "=" in name or not name.startswith((".", "_")))
+        pairs = (step.partition("=") for step in Path(parent).relative_to(folder).parts)
+        values = {
+            unquote(name): None if value == _NO_PARTITION_VALUE else unquote(value)
+            for name, sign, value in pairs
+            if sign
+        }
+        for path in (Path(parent, name) for name in names if not name.startswith((".", "_"))):
+            if path.suffix in (".parquet", ".parq", ".pq") or (values and not path.suffix):
+                found[path] = values
+    return dict(sorted(found.items()))
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BufferedIOBase]:
-    """The bytes of a file, unpacked if it is gzip."""
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a file, unpacked if it is compressed or is a zip of one table."""
     try:
-        with gzip.open(path) if is_compressed(path) else path.open("rb") as file:
+        with ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(path.open("rb"))
+            start = file.read(10)
+            file.seek(0)
+            if start.startswith(b"\x1f\x8b"):
+                file = cast("IO[bytes]", stack.enter_context(gzip.open(file)))
+            elif _BZIP2.match(start):
+                file = stack.enter_context(bz2.open(file))
+            elif start.startswith(b"\xfd7zXZ"):
+                file = stack.enter_context(lzma.open(file))
+            elif start.startswith(ZIP):
+                archive = stack.enter_context(zipfile.ZipFile(file))
+                file.seek(0)
+                if _OFFICE_MEMBERS.isdisjoint(archive.namelist()):
+                    file = stack.enter_context(_only_table(path, archive))
             yield file
-    except (OSError, EOFError, zlib.error) as error:
-        raise FairMLError(f"{path} cannot be read: {error}.") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise FairMLError(f"{path} cannot be read: {str(error).rstrip('.')}.") from error
 
 
-def format_of(path: Path) -> Format:
-    """By content, since exports often carry the wrong extension."""
-    with opened(path) as file:
-        return _SIGNATURES.get(file.read(4), "text")
+def _only_table(path: Path, archive: zipfile.ZipFile) -> IO[bytes]:
+    """Notes may lie beside it, and macOS adds hidden files."""
+    members = (member.filename for member in archive.infolist() if not member.is_dir())
+    names = [name for name in members if not PurePosixPath(name).name.startswith(".")]
+    notes = [name for name in names if PurePosixPath(name).suffix.lower() not in DATA_SUFFIXES]
+    tables = [name for name in names if name not in notes] or notes
+    if len(tables) != 1:
+        raise FairMLError(
+            f"{path} holds {listed(tables) if tables else 'no file'}, and not one table. "
+            "Unpack it, and name the files to read."
+        )
+    try:
+        return archive.open(tables[0])
+    except (RuntimeError, NotImplementedError) as error:
+        raise FairMLError(
+            f"{path} has a password, or an unusual compression. Unpack it first."
+        ) from error

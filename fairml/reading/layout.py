@@ -1,16 +1,25 @@
 """How a file is laid out, as every part of FairML reads it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from fairml.errors import FairMLError
 from fairml.names import fold, tidy
-from fairml.reading.delimited import Dialect, Record, find_dialect, is_blank, text_records
-from fairml.reading.files import Format, format_of
+from fairml.reading.delimited import (
+    Dialect,
+    Record,
+    find_dialect,
+    is_blank,
+    is_code_fence,
+    text_records,
+)
+from fairml.reading.files import TEXT_SUFFIXES, partitions
+from fairml.reading.formats import Format, format_of, unsupported
 from fairml.reading.header import find_header, first_data_row, header_names
-from fairml.reading.workbook import sheet_records
+from fairml.reading.workbook import open_sheet, sheet_records
 from fairml.spec.source import Source
 
 SAMPLE_ROWS = 500
@@ -34,6 +43,12 @@ class Layout:
     dialect: Dialect = Dialect()  # noqa: RUF009
     # The number of lines above the data.
     skip: int = 0
+    # A workbook's own name for the sheet.
+    sheet: str | None = None
+    # The columns that name the rows, as a pandas index or R's row names do.
+    row_names: tuple[str, ...] = ()
+    # The last columns, when they come from the names of folders.
+    partition: Mapping[str, str] = field(default_factory=dict)
 
     def positions(self, column: str) -> list[int]:
         wanted = fold(column)
@@ -52,14 +67,32 @@ class Layout:
             return []
         return sorted(distinct.values(), key=lambda text: (-spellings[text], text))
 
-    def records(self) -> Iterator[Record]:
-        """The rows of data in a text file or workbook, without the blank ones."""
-        return (record for record in self.raw_records(self.skip) if not is_blank(record[1]))
+    def with_partition(self, values: Mapping[str, str | None]) -> Self:
+        """With the columns that the folders above a file give. Some writers store them too."""
+        added = {name: value or "" for name, value in values.items() if not self.positions(name)}
+        sample = tuple((*row, *added.values()) for row in self.sample)
+        return replace(self, columns=(*self.columns, *added), sample=sample, partition=added)
 
-    def raw_records(self, skip: int) -> Iterator[Record]:
-        if self.format == "workbook":
-            return sheet_records(self.path, self.source, skip)
-        return text_records(self.path, self.dialect, skip)
+    @property
+    def is_written(self) -> bool:
+        """Whether its cells are text, as people write and format them."""
+        return self.format in ("text", "workbook")
+
+    def records(self, keep_empty: bool = False) -> Iterator[Record]:
+        """The rows of data in a text file or workbook, with or without those of empty cells."""
+        if self.sheet is None:
+            records = text_records(self.path, self.dialect, self.skip)
+        else:
+            records = sheet_records(open_sheet(self.path, self.sheet), self.source, self.skip)
+        for line, cells in records:
+            if is_blank(cells):
+                if keep_empty and max(len(cells), 1) >= len(self.columns):
+                    yield line, [""] * len(self.columns)
+            elif not is_code_fence(cells):
+                yield line, cells
+
+    def line(self, number: int) -> str:
+        return f"{self.path}, {'line' if self.format == 'text' else 'row'} {number}"
 
 
 def identifies(distinct: int, rows: int) -> bool:
@@ -67,22 +100,21 @@ def identifies(distinct: int, rows: int) -> bool:
     return distinct > FEW_VALUES and distinct * 2 > rows
 
 
-def inspect(
-    path: Path, source: Source | None = None, columns: Sequence[str] = (), probe: bytes = b""
-) -> Layout:
-    """Read the head of a file. `columns` are the names for a file without a header.
-
-    `probe` is non-ASCII text from further down, which settles the encoding of an ASCII head.
-    """
+def inspect(path: Path, source: Source | None = None, columns: Sequence[str] = ()) -> Layout:
+    """Read the head of a file. `columns` are the names for a file without a header."""
     source = source or Source(path)
     kind = format_of(path)
-    if kind == "parquet":
-        return _inspect_parquet(path, source)
-    dialect, skip = (Dialect(), source.skip or 0)
+    layout = Layout(path, source, kind, (), (), True)
     if kind == "text":
-        dialect, skip = find_dialect(path, source, probe)
-    layout = Layout(path, source, kind, (), (), True, dialect)
-    records, complete = _head(layout.raw_records(skip))
+        dialect, skip = find_dialect(path, source)
+        layout = replace(layout, dialect=dialect)
+        records, complete = _head(text_records(path, dialect, skip))
+    elif kind == "workbook":
+        sheet = open_sheet(path, source.sheet)
+        layout = replace(layout, sheet=sheet.name)
+        records, complete = _head(sheet_records(sheet, source, source.skip or 0))
+    else:
+        return _inspect_typed(path, source, kind)
     if all(is_blank(cells) for _, cells in records):
         raise FairMLError(
             f"{path} is empty."
@@ -95,14 +127,25 @@ def inspect(
     else:
         start = find_header(records) + 1
         cells = records[start - 1][1]
-        names = header_names(cells[: _width(cells, (row for _, row in records[start:]))])
-    return replace(
+        below = [row for _, row in records[start:] if not (is_blank(row) or is_code_fence(row))]
+        if _has_row_names(cells, below):
+            cells = ["", *cells]
+            layout = replace(layout, row_names=header_names([""]))
+        names = header_names(cells[: _width(cells, below)])
+    layout = replace(
         layout,
         columns=names,
-        sample=tuple(tuple(cells) for _, cells in records[start:] if not is_blank(cells)),
+        sample=tuple(
+            tuple(cells)
+            for _, cells in records[start:]
+            if not (is_blank(cells) or is_code_fence(cells))
+        ),
         complete=complete,
         skip=records[start][0] - 1 if start < len(records) else records[-1][0],
     )
+    if kind == "text" and not columns:
+        _refuse_other_text(layout)
+    return layout
 
 
 def _head(records: Iterable[Record]) -> tuple[list[Record], bool]:
@@ -127,23 +170,31 @@ def _width(header: Sequence[str], rows: Iterable[Sequence[str]]) -> int:
     return width
 
 
-def _inspect_parquet(path: Path, source: Source) -> Layout:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _has_row_names(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """R's write.table names each row in a first column that the header has no cell for."""
+    if not rows or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    names = {row[0].strip() for row in rows} - {""}
+    return len(names) == len(rows) and not is_blank(row[-1] for row in rows)
 
-    try:
-        with pq.ParquetFile(path) as file:
-            # pandas stores an unnamed index as a column of its own.
-            fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
-            flat = [f.name for f in fields if not pa.types.is_nested(f.type)]
-            rows = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(flat), 1) + 10)
-            head = next(file.iter_batches(rows, columns=flat), None) if flat else None
-            total = file.metadata.num_rows
-    except (pa.ArrowException, OSError) as error:
-        raise FairMLError(f"{path} cannot be read as Parquet: {error}") from error
-    sample = tuple(
-        tuple("" if row.get(field.name) is None else str(row[field.name]) for field in fields)
-        for row in (head.to_pylist() if head else [])
-    )
-    names = header_names([field.name for field in fields])
-    return Layout(path, source, "parquet", names, sample, len(sample) == total)
+
+def _refuse_other_text(layout: Layout) -> None:
+    """Messages list a table's names, and must not show the lines of a key or a letter so."""
+    suffixes = {suffix.lower() for suffix in layout.path.suffixes}
+    width = len(layout.columns)
+    even = sum(len(row) >= width and is_blank(row[width:]) for row in layout.sample)
+    regular = width > 1 and even > 1 and even * 10 >= len(layout.sample) * 9
+    if not regular and suffixes.isdisjoint(TEXT_SUFFIXES):
+        raise unsupported(layout.path, "is not a table: its lines do not divide into equal columns")
+
+
+def _inspect_typed(path: Path, source: Source, kind: Format) -> Layout:
+    from fairml.reading.typed_files import read_head
+
+    file, values = next(iter(partitions(path).items())) if path.is_dir() else (path, {})
+    head, index, total = read_head(file, kind, source, SAMPLE_ROWS, SAMPLE_CELLS)
+    names = header_names([name for name, _ in head])
+    rows = zip(*(cells for _, cells in head), strict=True)
+    sample = tuple(tuple("" if cell is None else str(cell) for cell in row) for row in rows)
+    layout = Layout(path, source, kind, names, sample, len(sample) == total and file == path)
+    return replace(layout, row_names=tuple(map(tidy, index))).with_partition(values)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from fairml.names import fold
 
@@ -12,13 +13,27 @@ MISSING_MARKERS = frozenset(
 )
 CURRENCIES = "$€£¥₹"
 
-_CURRENCY = re.compile(f" ?[{CURRENCIES}] ?")
+_SIGN = re.compile(rf"(?<=^[-+(])[{CURRENCIES}] ?|^[{CURRENCIES}] ?| ?[{CURRENCIES}%](?=[-)]?$)")
+# No country that puts these signs first writes an amount with a comma and three decimals.
+_COMMA_FOR_THOUSANDS = re.compile(r"[$£¥₹][ (-]*\d+,")
 _NEGATIVE = re.compile(r"\((?P<bracketed>[\d.,][^()]*)\)|(?P<trailing>[\d.,][^-]*)-")
 _GROUPING = re.compile(r"[ ']")
 
 
+@dataclass(frozen=True)
+class Notation:
+    """What is known of how one column writes its numbers and dates."""
+
+    decimal: str | None = None
+    # Whether a cell such as 1.234 can be taken as a program would write it.
+    points_are_decimal: bool = True
+    date_order: str | None = None
+
+
 def _number_form(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{thousands} '])\d{{3}}((?P=mark)\d{{3}})*"
+    # India groups by two above the thousands.
+    grouped += r"|[1-9]\d?(,\d\d)+,\d{3}" * (thousands == ",")
     digits = rf"({grouped}|\d+)([{decimal}]\d*)?|[{decimal}]\d+"
     return re.compile(rf"[+-]?({digits})(e[+-]?\d+)?", re.ASCII)
 
@@ -29,14 +44,24 @@ _FORMS = {decimal: _number_form(decimal, thousands) for decimal, thousands in _T
 
 def readings(text: str) -> dict[str, float]:
     """The value of `text` under each decimal mark that makes it a number."""
-    plain = _CURRENCY.sub("", fold(text).replace("−", "-"), count=1)
+    written = fold(text).replace("−", "-")
+    plain, signs = _SIGN.subn("", written, count=1)
     if negative := _NEGATIVE.fullmatch(plain):
         plain = "-" + (negative["bracketed"] or negative["trailing"])
-    return {
-        decimal: float(_GROUPING.sub("", plain).replace(thousands, "").replace(decimal, "."))
+    # An exponent moves the point without the rounding of a division, so 62.7% is 0.627.
+    percent = "e-2" if signs and "%" in written else ""
+    if percent and "e" in plain:
+        return {}
+    found = {
+        decimal: float(
+            _GROUPING.sub("", plain).replace(thousands, "").replace(decimal, ".") + percent
+        )
         for decimal, thousands in _THOUSANDS.items()
         if _FORMS[decimal].fullmatch(plain)
     }
+    if len(found) > 1 and _COMMA_FOR_THOUSANDS.search(written):
+        del found[","]
+    return found
 
 
 def is_number(text: str) -> bool:

@@ -7,14 +7,11 @@ from typing import Any
 from fairml.errors import FairMLError
 from fairml.names import fold, listed, quoted
 from fairml.reading.delimited import Record
+from fairml.reading.files import opened
 from fairml.spec.source import Source
 
 
-def sheet_records(path: Path, source: Source, skip: int = 0) -> Iterator[Record]:
-    """The rows of the named sheet, or of the only visible one that holds a table."""
-    sheet = _sheet(path, source.sheet)
-    if sheet is None:
-        return
+def sheet_records(sheet: Any, source: Source, skip: int = 0) -> Iterator[Record]:
     top, left = sheet.start
     # A cell that spans rows holds the value of each. One that spans columns is a title.
     ends = {
@@ -34,11 +31,12 @@ def sheet_records(path: Path, source: Source, skip: int = 0) -> Iterator[Record]
             yield index + 1, cells
 
 
-def _sheet(path: Path, wanted: str | int | None) -> Any:
+def open_sheet(path: Path, wanted: str | int | None) -> Any:
+    """The named sheet, or the only visible one that holds a table."""
     import python_calamine as calamine
 
     try:
-        with path.open("rb") as file:
+        with opened(path) as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         names = _named(path, wanted, book.sheet_names) or [
             about.name
@@ -56,7 +54,9 @@ def _sheet(path: Path, wanted: str | int | None) -> Any:
             f"{path} has the sheets {listed(sheet.name for sheet in tables)}. "
             f'Name one, as in source "…"(sheet = {quoted(tables[0].name)}).'
         )
-    return tables[0] if tables else None
+    if not tables:
+        raise FairMLError(f"{path} is empty.")
+    return tables[0]
 
 
 def _named(path: Path, sheet: str | int | None, names: list[str]) -> list[str]:

@@ -67,7 +67,7 @@ class Profile:
     @classmethod
     def of(cls, source: Source, names: Sequence[str] = (), missing: Sequence[str] = ()) -> Self:
         file = DataFile.open(fetch(source)[0].path, source, names)
-        if not names and file.layout.format != "parquet" and _lacks_header(file.layout):
+        if not names and file.is_written and _lacks_header(file.layout):
             names = [f"column_{at}" for at in range(1, len(file.layout.columns) + 1)]
             file = DataFile.open(file.layout.path, source, names)
         header = file.layout.columns
@@ -112,7 +112,7 @@ def _column(name: str, cells: Cells, dataset: Dataset) -> Column:
     if kind not in ("number", "text"):
         return Column(name, kind)
     try:
-        _, table = next(typed_batches([cells], cells.file, dataset, {name: kind}))
+        _, table = next(typed_batches([cells], cells.table, dataset, {name: kind}))
     except FairMLError as error:
         return Column(name, kind, fault=str(error))
     column = unified(table[name])
