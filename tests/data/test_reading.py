@@ -56,7 +56,6 @@ VARIANTS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "windows": CLEAN.encode("cp1252"),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "gzip": gzip.compress(CLEAN.encode()),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -106,7 +105,7 @@ FAULTS = {
     "a header among numbers": (STAFF + STAFF, 'line 14, column "pay": "pay" repeats the header'),
     "a word among percentages": (
         "g,n\n" + "".join(f"a,{n}%\n" for n in range(30)) * 3 + "b,tbd\n",
-        'line 2, column "n": "0%" is not a number, since 50% may',
+        'line 92, column "n": "tbd" is not a number',
     ),
     "an endless line": (CLEAN + "x" * (1 << 24), "line 6 is over 16,777,216 characters"),
     "a huge cell": (CLEAN + "x" * (1 << 21) + ",1,1\n", "line 6: a cell is over 1,048,576"),
@@ -122,11 +121,11 @@ FAULTS = {
     "empty": ("", "is empty"),
     "only blank rows": ("\n,,\n", "is empty"),
     "only a header": ("a,b\n", "has no rows"),
-    "not text": (bytes(500), "is not a CSV"),
+    "not text": (bytes(500), "is in an unknown format"),
     "endless line": ("x" * 300_000, "is not a table"),
     "broken gzip": (gzip.compress((CLEAN + FILLER).encode())[:-200], "cannot be read"),
     "broken parquet": (b"PAR1 and no more", "cannot be read as Parquet"),
-    "broken workbook": (b"PK\x03\x04 and no more", "cannot be read as an xlsx"),
+    "broken workbook": (b"PK\x03\x04 and no more", "cannot be read: File is not a zip"),
 }
 
 
@@ -148,9 +147,12 @@ def test_other_columns_settle_the_decimal_mark(read):
     assert read("share;n\n0.5;1.234\n").table["n"][0] == 1.234
 
 
-def test_a_windows_accent_far_below_an_ascii_head(read):
-    data = read(("region,score,town\n" + FILLER + "EU,1,São Paulo\n").encode("cp1252"))
-    assert data.table["town"].iloc[-1] == "São Paulo"
+def test_a_code_page_is_never_guessed(read):
+    content = ("region,score,town\n" + FILLER + "EU,1,España\n").encode("cp1252")
+    with pytest.raises(FairMLError, match=r'line 30002 is not UTF-8.*"España".*= "cp1252"'):
+        read(content, only=["score"])
+    assert read(content, {"encoding": "cp1252"}).table["town"].iloc[-1] == "España"
+    assert read(content, {"encoding": "cp1250"}).table["town"].iloc[-1] == "Espańa"
 
 
 @pytest.mark.parametrize("block", [100, 101, 777, 5000, 1 << 20])
