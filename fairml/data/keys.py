@@ -1,4 +1,4 @@
-"""A number for each row that follows from its contents, for repeatable random draws."""
+"""A number for each row that follows from its identifier or contents, for repeatable random draws."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,27 +7,49 @@ import numpy as np
 import pandas as pd
 
 from fairml.data.values import distinct, is_date, is_number, key_of, numbers_of, recode
-from fairml.reading import fold
+from fairml.names import fold
 from fairml.rows import Array
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
+def row_identifier(table: pd.DataFrame, candidates: Sequence[str]) -> str | None:
+    """The first of these columns that tells the rows apart, as a branch's number does not."""
+    for name in candidates:
+        filled = table[name].dropna()
+        if len(filled) * 2 > len(table) and filled.nunique() * 100 >= len(filled) * 99:
+            return name
+    return None
+
+
 def row_keys(
-    table: pd.DataFrame, columns: Sequence[str], seen: Counter[int] | None = None
+    table: pd.DataFrame,
+    columns: Sequence[str],
+    seen: Counter[int] | None = None,  # noqa: ARG001
+    identifier: str | None = None,
 ) -> Array:
-    """Identical rows are told apart by their order, which `seen` carries from call to call."""
+    """From the identifier alone where a row has one, so that asking again draws no new lot.
+
+    Other rows go by their contents, and identical ones by their order.
+    """
+    named = np.zeros(len(table), np.uint64)
+    if identifier in table:
+        named = _hashed(table[identifier])
+    if named.all():
+        return _mixed(named)
     hashes = np.zeros(len(table), np.uint64)
     for name in sorted(columns, key=fold):
         hashes = (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER
         if name in table:
             hashes += _hashed(table[name])
-    occurrence = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
-    if seen is not None:
-        contents = hashes.tolist()
-        occurrence = occurrence + np.array([seen[content] for content in contents], np.uint64)
-        seen.update(contents)
-    return pd.util.hash_array(pd.util.hash_array(hashes) + occurrence)
+    occurrence = np.zeros(len(table), np.uint64)
+    if len(pd.unique(hashes)) < len(hashes):
+        occurrence = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+    return np.where(named, _mixed(named), _mixed(_mixed(hashes) + occurrence))
+
+
+def _mixed(numbers: Array) -> Array:
+    return pd.util.hash_array(numbers)
 
 
 def _hashed(column: pd.Series) -> Array:
