@@ -3,7 +3,7 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from fairml.cli.layout import advising_options, layout_options
 from fairml.cli.options import default_output
 from fairml.errors import FairMLError
 from fairml.files import write_all
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".tsv", ".gz", ".zip")
 
@@ -27,10 +30,26 @@ OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".tsv", ".gz", ".zip")
     help="The CSV file to write.  [default: standard output]",
 )
 @click.option("--study", metavar="NAME", help="Which study's variant, where several are saved.")
+@click.option(
+    "--reasons",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Add the N main causes of each decision, with their values and contributions.",
+)
+@click.option(
+    "--allow-failed", is_flag=True, help="Decide although the study missed its requirements."
+)
 @layout_options
 @click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
 def command(
-    folder: Path, data: Path, output: Path | None, study: str | None, overwrite: bool, **layout: Any
+    folder: Path,
+    data: Path,
+    output: Path | None,
+    study: str | None,
+    reasons: int | None,
+    allow_failed: bool,
+    overwrite: bool,
+    **layout: Any,
 ) -> None:
     """Decide on new rows with the variant that a run selected.
 
@@ -49,9 +68,13 @@ def command(
         raise FairMLError(f"{output} exists already. {advice}")
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         model = fairml.load(folder, study)
+        model.check_passed(allow_failed, "--allow-failed")
         with advising_options():
-            table = model.predict(data, **layout)
-    warn(str(warning.message) for warning in caught)
+            table = model.predict(data, allow_failed=True, **layout)
+            if reasons:
+                found = model.reasons(data, reasons, allow_failed=True, **layout)
+                table = table.join(_side_by_side(found), lsuffix="_")
+    warn(dict.fromkeys(str(warning.message) for warning in caught))
     content = csv_bytes(table)
     if output:
         variant = model.manifest["variant"]
@@ -60,6 +83,13 @@ def command(
     else:
         text = content.decode("utf-8-sig")
         click.echo(harmless(text) if sys.stdout.isatty() else text, nl=False, color=True)
+
+
+def _side_by_side(reasons: "pd.DataFrame") -> "pd.DataFrame":
+    """A row for each decision, with reason_1, value_1, contribution_1 and so on."""
+    wide = reasons.rename(columns={"feature": "reason"}).pivot(index="row", columns="rank")
+    wide = wide.sort_index(axis=1, level="rank", sort_remaining=False)
+    return wide.set_axis([f"{field}_{rank}" for field, rank in wide.columns], axis=1)
 
 
 def _check_call(folder: Path, data: Path, output: Path | None) -> None:

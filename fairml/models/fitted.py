@@ -28,6 +28,8 @@ class FittedModel:
     classes: tuple[Any, ...] = ()
     # Of its file.
     sha256: str | None = None
+    # The median or the commonest value of each column, which `reasons` compares a row with.
+    typical: tuple[Any, ...] = ()
 
     def columns_in(self, header: Iterable[str]) -> list[str]:
         """Its columns as this header spells them. It is an error if one is absent."""
@@ -66,9 +68,23 @@ class FittedModel:
 
         A function takes the whole table, and a pipeline may drop some of what it was fitted on.
         """
-        estimator = getattr(self.adapter, "estimator", None)
-        if not len(raw) or not (self.columns is None or hasattr(estimator, "steps")):
+        if not len(raw):
             return self
+        estimator = getattr(self.adapter, "estimator", None)
+        probed = self.columns is None or hasattr(estimator, "steps")
+        model = replace(self, columns=self._read_columns(raw)) if probed else self
+        return replace(
+            model, typical=tuple(_typical(raw[n]) for n in model.columns_in(raw.columns))
+        )
+
+    def with_typical_row(self, raw: pd.DataFrame) -> pd.DataFrame:
+        """Its own columns of these rows, and after them the typical one."""
+        names = self.columns_in(raw.columns)
+        return pd.concat(
+            [raw[names], pd.DataFrame([self.typical], columns=names)], ignore_index=True
+        )
+
+    def _read_columns(self, raw: pd.DataFrame) -> tuple[str, ...]:
         sample = raw.iloc[:: -(-len(raw) // PROBE_ROWS)]
         expected, names = self.output(sample), self.columns or tuple(raw.columns)
 
@@ -79,7 +95,7 @@ class FittedModel:
                 return False
 
         read = tuple(name for name in names if not suffice(n for n in names if n != name))
-        return replace(self, columns=read if read and suffice(read) else names)
+        return read if read and suffice(read) else names
 
     def check_labels(self, values: Iterable[Any]) -> None:
         """Refuse a model whose classes are another coding of these values of the label."""
@@ -150,6 +166,14 @@ def _one_for_each_row(values: Any, rows: int) -> Any:
     if absent.any():
         raise FairMLError(f"It gives no value for {absent.sum():,} of {rows:,} rows.")
     return values
+
+
+def _typical(column: pd.Series) -> Any:
+    if column.isna().all():
+        return np.nan
+    if column.dtype.kind in "fiuM":
+        return column.quantile(0.5, interpolation="lower")
+    return column.value_counts().index[0]
 
 
 def _loose(name: str) -> str:

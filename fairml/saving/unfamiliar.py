@@ -33,7 +33,11 @@ def unseen_categories(rows: Rows, above: float = 0) -> Iterator[str]:
 def unseen_gaps(rows: Rows, lacked_before: Collection[str]) -> Iterator[str]:
     """A clause for each feature that is missing here, and never was in the dataset."""
     for name in dict.fromkeys(feature.source for feature in rows.columns):
-        if name not in lacked_before and (count := rows.table[name].isna().sum()):
+        if (
+            name in rows.table
+            and name not in lacked_before
+            and (count := rows.table[name].isna().sum())
+        ):
             yield (
                 f"{quoted(name)} is missing in {count:,} of {len(rows):,} rows, and never was in "
                 "the data that was learnt from; a typical value stands in"

@@ -1,12 +1,15 @@
-"""What saved variants name stays where it is. Each method's are checked in test_every_method.py."""
+"""What saved variants hold keeps its kind and fields; see test_every_method.py too."""
 
 import dataclasses
-import pkgutil
 
 import numpy as np
 import pytest
-from stored.pickled import MIGRATE, assert_listed, listed_names
+from stored.pickled import MIGRATE, assert_listed, listed_fields
 from support import planted_table, run_model
+
+from fairml.saving import pickling
+from fairml.saving.kinds import KINDS
+from fairml.spec import Between
 
 BINARY = 'label hired favorable "yes" protected sex privileged "male"'
 LINEAR = "classifier LogisticRegression select max accuracy"
@@ -39,18 +42,30 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize(("name", "fields"), listed_names().items(), ids=listed_names())
-def test_a_listed_name_is_still_there_with_its_fields(name, fields):
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_has_its_class_with_the_listed_fields(kind):
     try:
-        found = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError) as error:
-        missing = getattr(error, "name", None) or "fairml"
-        if isinstance(error, ModuleNotFoundError) and not missing.startswith("fairml"):
-            pytest.skip(f"{missing} is not installed")
-        pytest.fail(f"{name} is gone. {MIGRATE}")
-    if dataclasses.is_dataclass(found):
+        found = pickling.resolve(kind)
+    except ModuleNotFoundError as error:
+        if error.name.startswith("fairml"):
+            raise
+        pytest.skip(f"{error.name} is not installed")
+    assert pickling.kind_of(found) == (kind, "")
+    if dataclasses.is_dataclass(found) and kind in listed_fields():
         declared = {field.name for field in dataclasses.fields(found)}
-        assert declared == fields, f"The fields of {name} changed. {MIGRATE}"
+        assert declared == listed_fields()[kind], f"The fields of {kind} changed. {MIGRATE}"
+
+
+@dataclasses.dataclass
+class Renamed:
+    low: float
+    high: float
+
+
+def test_a_class_can_move_and_change_its_name(monkeypatch):
+    pickled = pickling.dumps(Between(1, 2))
+    monkeypatch.setitem(KINDS, "Between", (__name__, "Renamed"))
+    assert pickling.loads(pickled) == Renamed(1, 2)
 
 
 @pytest.mark.parametrize(("dataset", "study"), MODELS.values(), ids=MODELS)

@@ -37,6 +37,22 @@ ENTRIES = (
         parameters=(SUBGROUP_CONSTRAINT,),
     ),
     Analysis(
+        name="GapDrivers",
+        help="Shows how much of a model's gap each column accounts for, beside what it adds to "
+        "accuracy or R². The parts are Shapley values, and add up to the gap.",
+        tasks=("binary", "regression"),
+        needs_predictor=True,
+        parameters=(
+            choice(
+                "gap",
+                "selection_rate",
+                "The rate that the groups are compared by. For a regressor it is the mean.",
+                "selection_rate true_positive_rate false_positive_rate",
+            ),
+            whole("samples", 20_000, "The number of rows drawn; more are more exact.", 100, 10**6),
+        ),
+    ),
+    Analysis(
         name="Explain",
         help="Shows which of a row's values drive its score, by a linear model of similar rows "
         "(LIME; Ribeiro, Singh and Guestrin 2016). It puts those values in the report.",

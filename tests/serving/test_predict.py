@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -98,3 +99,56 @@ def test_identifiers_that_look_like_formulas_stay_text():
         "' =1+1,c",
         "-5,",
     ]
+
+
+def test_it_decides_the_same_however_often_it_is_asked(saved):
+    folder, _, test = saved
+    model, rows = fairml.load(folder), test.drop(columns="hired")
+    assert model.predict(rows).equals(model.predict(rows))
+    as_dicts = model.predict(rows.to_dict("records"))
+    assert list(as_dicts["prediction"]) == list(model.predict(rows)["prediction"])
+
+
+def test_an_empty_row_shifts_no_decision(saved, tmp_path):
+    folder, _, test = saved
+    rows = test.drop(columns="hired").head(20).reset_index(drop=True)
+    rows.reindex([*range(5), -1, *range(5, 20)]).to_csv(tmp_path / "new.csv", index=False)
+    with pytest.warns(UserWarning, match="missing"):
+        decided = fairml.load(folder).predict(tmp_path / "new.csv")["prediction"]
+    assert list(decided.drop(5)) == list(fairml.load(folder).predict(rows)["prediction"])
+
+
+def copy_with(saved, tmp_path, edit):
+    shutil.copytree(saved[0] / "models" / "hiring", tmp_path / "kept")
+    path = tmp_path / "kept" / "manifest.json"
+    path.write_text(json.dumps(edit(json.loads(path.read_text()))))
+    saved[2].to_csv(tmp_path / "new.csv", index=False)
+    return tmp_path / "kept"
+
+
+def test_the_variant_of_a_failed_study_decides_only_when_told_to(saved, tmp_path):
+    folder = copy_with(saved, tmp_path, lambda manifest: manifest | {"passed": False})
+    model, rows = fairml.load(folder), saved[2]
+    for call in (lambda: model.predict(rows), lambda: model.reasons(rows), model.as_sklearn):
+        with pytest.raises(FairMLError, match="allow_failed=True"):
+            call()
+    assert len(model.predict(rows, allow_failed=True)) == len(rows)
+    refused = support.fairml("predict", folder, tmp_path / "new.csv")
+    assert refused.exit_code == 2
+    assert "--allow-failed" in refused.output
+    assert support.fairml("predict", folder, tmp_path / "new.csv", "--allow-failed").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda manifest: [manifest],
+        lambda manifest: manifest | {"versions": 3},
+        lambda manifest: manifest | {"flags": ["trivial"]},
+        lambda manifest: manifest | {"passed": "no"},
+        lambda manifest: {name: value for name, value in manifest.items() if name != "passed"},
+    ],
+)
+def test_a_damaged_manifest_is_named(saved, tmp_path, edit):
+    with pytest.raises(FairMLError, match=r"manifest\.json is damaged"):
+        fairml.load(copy_with(saved, tmp_path, edit))
