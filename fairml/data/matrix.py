@@ -148,12 +148,12 @@ class Matrix:
         return matrix
 
     def _scaling(self, dense: Array, positions: Array, scale: str | None) -> tuple[Array, Array]:
-        """Numbers are standardised. A named scale covers the levels too, but never TF-IDF."""
-        width = dense.shape[1] + (self._level_count if scale else 0)
+        """Numbers are standardised. A named scale covers every column but those of TF-IDF."""
+        width = dense.shape[1] + self._level_count if scale else len(self.numbers)
         if scale == "none" or not width:
             return np.zeros(0), np.ones(0)
         if scale is None:
-            return _shift_and_spread([dense], "standard")
+            return _shift_and_spread([dense[:, :width]], "standard")
         step = max(LARGE_CELLS // width, 1)
         runs = (slice(start, start + step) for start in range(0, len(dense), step))
         return _shift_and_spread((self._joined(dense[run], positions[run]) for run in runs), scale)

@@ -245,3 +245,23 @@ def test_too_many_strata_are_refused():
     X, _, side, y = rows_of(ADMISSIONS)
     with pytest.raises(FairMLError, match="2,000 values, and the limit is 1,000"):
         LocalMassaging().fit_resample(X, y, sensitive_features=side, strata=X[:, 0])
+
+
+def test_balanced_weights_of_a_class_with_cells_of_four_and_one():
+    weigher = Reweighing(balanced=True).fit(None, [1] * 5, sensitive_features=list("aaaab"))
+    assert weigher.sample_weight_.tolist() == pytest.approx([0.625] * 4 + [2.5])
+
+
+def test_downsampling_finds_its_own_size():
+    # The least share of a group in a class is 20 of 100, so each cell keeps a fifth of its class.
+    y, group = (
+        np.repeat([0, 0, 1, 1], [80, 20, 120, 180]),
+        np.repeat([0, 1, 0, 1], [80, 20, 120, 180]),
+    )
+    sampler = Resample(balance="group_given_label", repeats=False)
+    sampler.fit_resample(y[:, None], y, sensitive_features=group)
+    drawn = sampler.sample_indices_
+    assert np.bincount(2 * y[drawn] + group[drawn]).tolist() == [20, 20, 60, 60]
+    assert len(set(drawn)) == len(drawn)
+    with pytest.raises(FairMLError, match="allow a size of 160"):
+        sampler.set_params(size=200).fit_resample(y[:, None], y, sensitive_features=group)

@@ -18,6 +18,8 @@ from fairml.steps.learner import Learner
 
 # A method that aims at equal selection rates is flagged when it ends further apart than this.
 LARGEST_REMAINING_GAP = 0.05
+# Erasing takes time in the cube of the number of features.
+MOST_SPARSE_FEATURES_TO_ERASE = 5000
 
 
 def groups(rows: Rows) -> pd.Categorical:
@@ -42,6 +44,18 @@ def strata(rows: Rows, within: str | None) -> pd.Series | None:
 def target_bins(rows: Rows, bins: int) -> int | None:
     """`bins` for a continuous label, and None for one that has classes already."""
     return bins if rows.task == "regression" else None
+
+
+def fit_eraser(eraser: Any, train: Rows) -> None:
+    """Fit `LEACE` or `NullspaceProjection`, which make sparse features dense."""
+    if train.is_sparse and len(train.columns) > MOST_SPARSE_FEATURES_TO_ERASE:
+        raise FairMLError(
+            f"{type(eraser).__name__} takes at most {MOST_SPARSE_FEATURES_TO_ERASE:,} words and "
+            f"levels, and here are {len(train.columns):,}. Add `embed` to `text`, or drop features."
+        )
+    eraser.fit(
+        train.features, train.y, sensitive_features=groups(train), sample_weight=train.weight
+    )
 
 
 def redrawn(rows: Rows, sampler: Any) -> Rows:
@@ -138,7 +152,7 @@ class KeptFeatures:
 
     def __call__(self, rows: Rows) -> Rows:
         columns = tuple(rows.columns[index] for index in self.positions)
-        return rows.with_features(rows.features[:, self.positions], columns)
+        return rows.with_features(rows.matrix[:, self.positions], columns)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from fairml.catalog.schema import ANY_TASK, CLASSIFICATION, Estimator, Mitigation, Parameter
 
-_TARGET_BINS = Parameter(
+TARGET_BINS = Parameter(
     "bins",
     ("int",),
     "For a continuous label: how many quantile bins stand in for classes.",
@@ -15,6 +15,13 @@ _WITHIN = Parameter(
     ("column", "none"),
     "A column that may explain part of the gap. Each of its values is repaired on its own, so "
     "that part stays. Without it the whole gap is closed.",
+)
+_BY_CLASS = Parameter(
+    "by_class",
+    ("bool",),
+    "Remove only what tells the groups apart within a class. That aims at equal error rates, and "
+    "costs far less accuracy where the groups' base rates differ.",
+    default=False,
 )
 _BAYES = (
     Parameter(
@@ -48,7 +55,7 @@ ENTRIES = (
             Parameter(
                 "balanced", ("bool",), "Also give every group the same total weight.", default=False
             ),
-            _TARGET_BINS,
+            TARGET_BINS,
         ),
     ),
     Mitigation(
@@ -81,7 +88,14 @@ ENTRIES = (
                 minimum=1,
                 maximum=100_000_000,
             ),
-            _TARGET_BINS,
+            Parameter(
+                "repeats",
+                ("bool",),
+                "False only leaves rows out, and by default as few as it can. With balance = "
+                "group_given_label, that is the downsampling (DS) of Han et al.",
+                default=True,
+            ),
+            TARGET_BINS,
         ),
     ),
     Mitigation(
@@ -147,8 +161,8 @@ ENTRIES = (
     Mitigation(
         name="NullspaceProjection",
         help="Repeatedly fits a linear predictor of the group and projects its direction out of "
-        "the features. It suits wide numeric inputs such as embeddings; a non-linear model may "
-        "still recover the group (INLP, Ravfogel et al. 2020).",
+        "the features. On embeddings, set by_class. A non-linear model may still recover the "
+        "group (Ravfogel et al. 2020).",
         stage="pre",
         target="statistical_parity_difference",
         tasks=ANY_TASK,
@@ -164,7 +178,20 @@ ENTRIES = (
                 minimum=0,
                 maximum=1,
             ),
+            _BY_CLASS,
+            TARGET_BINS,
         ),
+    ),
+    Mitigation(
+        name="LEACE",
+        help="Gives every group the same mean features, by the least change that does so, in one "
+        "step. On embeddings, set by_class. A non-linear model may still recover the group "
+        "(Belrose et al. 2023).",
+        stage="pre",
+        target="statistical_parity_difference",
+        tasks=ANY_TASK,
+        changes_features=True,
+        parameters=(_BY_CLASS, TARGET_BINS),
     ),
     Mitigation(
         name="GroupThresholds",
