@@ -1,6 +1,5 @@
 """Turns prepared or new rows into the Rows that methods fit on and predict for."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +11,10 @@ import pandas as pd
 from fairml.catalog.schema import Task
 from fairml.data.embedding import Embedding
 from fairml.data.features import is_categorical, text_features
-from fairml.data.keys import row_keys
+from fairml.data.keys import row_identifier, row_keys
 from fairml.data.known_groups import KnownGroups
 from fairml.data.matrix import Matrix
-from fairml.data.new_rows import NewRows, NewRowsReader
+from fairml.data.new_rows import NewRows, NewRowsReader, without_contents
 from fairml.data.table import Data
 from fairml.data.values import key_of, spell
 from fairml.errors import FairMLError
@@ -45,6 +44,8 @@ class Encoder:
     reader: NewRowsReader
     # The number of rows of the dataset that lack each feature.
     imputed: Mapping[str, int]
+    # The identifier that a row's random draws follow from, where there is one.
+    drawn_by: str | None = None
     # Whether the vectors of a dataset's texts are kept between runs.
     cache: bool = True
 
@@ -91,6 +92,7 @@ class Encoder:
             if kind == "identifier" and name not in texts
         ]
         unit = [dataset.unit] if dataset.unit else []
+        joined_on = (*filter(names_identifier, identifiers), *unit)
         keyed = tuple(dict.fromkeys([*features, *protected, *identifiers, *unit]))
         named = (name for name in data.roles.named if name not in data.roles.answers)
         hidden = {text.column for text in dataset.texts} | set(texts)
@@ -98,7 +100,7 @@ class Encoder:
         visible = tuple(name for name in shown if name not in hidden)
         gaps = data.table[features].isna().sum()
         return cls(
-            dataset=dataset,
+            dataset=without_contents(dataset),
             task=data.task,
             classes=data.classes,
             seed=seed,
@@ -108,9 +110,10 @@ class Encoder:
             groupings=tuple(groupings.values()),
             visible=visible,
             keyed=keyed,
-            identifiers=(*filter(names_identifier, identifiers), *unit),
+            identifiers=joined_on,
             reader=NewRowsReader.like(data, [*visible, *keyed]),
             imputed={name: int(count) for name, count in gaps.items() if count},
+            drawn_by=row_identifier(data.table, joined_on),
             cache=cache,
         )
 
@@ -149,7 +152,7 @@ class Encoder:
         }
         table = pd.DataFrame(columns, data.table.index, copy=False).take(positions)
         embedded = {one: one.of_rows(data, positions, self.cache) for one in self.matrix.embeddings}
-        rows = self._rows(table, self.matrix.encode(table, embedded), None)
+        rows = self._rows(table, self.matrix.encode(table, embedded))
         label = None if data.label is None else data.label[positions]
         if label is not None and self.task != "regression":
             label = label.astype(np.int64)
@@ -157,21 +160,19 @@ class Encoder:
         unit = None if data.unit is None else data.unit[positions]
         return replace(rows, label=label, weight=weight, unit=unit)
 
-    def encode(self, table: pd.DataFrame, seen: Counter[int] | None = None) -> Rows:
+    def encode(self, table: pd.DataFrame) -> Rows:
         """Unlabelled rows from a table with the columns of `Rows.table`, and any free text."""
-        return self._rows(table, self.matrix.encode(table), seen)
+        return self._rows(table, self.matrix.encode(table))
 
-    def read(self, new: NewRows, seen: Counter[int] | None = None) -> Rows:
-        """Every row of a file or DataFrame in the dataset's own columns, prepared and encoded.
-
-        Pass the same `seen` to each call, so that identical rows in different calls get draws of
-        their own, as they would in one call.
-        """
+    def read(self, new: NewRows, seen: Any = None) -> Rows:
+        """Every row of a file or table in the dataset's own columns, prepared and encoded."""
         table = self.reader.read(new)
         if lacking := [name for name in self.features if name not in table]:
             raise FairMLError(f"The new rows lack the features {listed(lacking)}.")
         self._refuse_longer_lists(table)
-        return self.encode(table.reindex(columns=self._wanted), seen)
+        if not set(table.columns).issuperset(self._wanted):
+            table = table.reindex(columns=self._wanted)
+        return self.encode(table)
 
     def identify(self, new: NewRows) -> pd.DataFrame:
         """The identifier and unit columns that the new rows have, as text, to join results on."""
@@ -189,7 +190,7 @@ class Encoder:
         values = self.classes if alike else [spell(value) for value in self.classes]
         return pd.Series(values).to_numpy()[np.asarray(decisions, np.intp)]
 
-    @property
+    @cached_property
     def _wanted(self) -> list[str]:
         return list(dict.fromkeys([*self.visible, *self.keyed]))
 
@@ -209,7 +210,7 @@ class Encoder:
     def _same_classes(self, data: Data) -> bool:
         return list(map(key_of, data.classes)) == list(map(key_of, self.classes))
 
-    def _rows(self, table: pd.DataFrame, matrix: FeatureMatrix, seen: Counter[int] | None) -> Rows:
+    def _rows(self, table: pd.DataFrame, matrix: FeatureMatrix) -> Rows:
         found = {one: one.of(table, self.dataset) for one in {self.groups, *self.groupings}}
         groups = found[self.groups]
         return Rows(
@@ -219,7 +220,7 @@ class Encoder:
             group=groups.codes,
             group_names=groups.names,
             side=groups.side,
-            keys=row_keys(table, self.keyed, seen),
+            keys=row_keys(table, self.keyed, identifier=self.drawn_by),
             seed=self.seed,
             task=self.task,
             attributes=groups.attributes,

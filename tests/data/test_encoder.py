@@ -1,5 +1,4 @@
 import pickle
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -93,12 +92,11 @@ def test_keys_ignore_labels_format_case_and_column_order(data, encoder, read, wr
         np.testing.assert_array_equal(rows.features, UNSCALED)
 
 
-def test_rows_scored_one_at_a_time_get_the_keys_of_one_batch(encoder):
+def test_draws_follow_the_identifier_and_tell_identical_rows_apart(encoder):
     same = pd.DataFrame({"g": ["f"] * 3, "x": 1, "job": "nurse", "code": 2})
-    together, seen = encoder.read(same).keys.tolist(), Counter()
-    assert len(set(together)) == 3
-    assert [encoder.read(same[n : n + 1], seen).keys[0] for n in range(3)] == together
+    assert len(set(encoder.read(same).keys)) == 3
     named = same.assign(case_id=["007", "8", "9"])
+    assert (encoder.read(named.assign(x=5)).keys == encoder.read(named).keys).all()
     assert len({encoder.read(named[n : n + 1]).keys[0] for n in range(3)}) == 3
     assert encoder.identify(named)["case_id"].tolist() == ["007", "8", "9"]
 
