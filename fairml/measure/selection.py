@@ -8,6 +8,7 @@ from scipy import special
 
 from fairml.catalog import METRICS
 from fairml.measure.intervals import Z
+from fairml.results.ranges import distance_from_ideal
 from fairml.rows import Array
 from fairml.spec.clauses import Requirement
 
@@ -39,6 +40,11 @@ def is_safe(judged: Sequence[Mapping[str, Any]], requirements: Sequence[Requirem
     return all(record["met"] for record in judged) and bool(chance >= SAFE_CHANCE)
 
 
+def rate_leeway(rate: float, rows: int) -> float:
+    """How far from `threshold rate` a variant may be on this many validation rows."""
+    return max(1 / rows, min(0.02, rate / 10, (1 - rate) / 10))
+
+
 def merits(direction: str, metric: str, values: Array) -> Array:
     """Higher is better. The "smallest" signed difference or "largest" ratio is the most even."""
     entry = METRICS[metric]
@@ -59,9 +65,9 @@ def choose(
         return None
     field = [*candidates, *(rival for rival in rivals if rival["qualifies"])]
     values = np.array([variant["objective"] for variant in field], dtype=float)
-    metric = _name(select["metric"])
+    metric = select["metric_name"]
     if select["direction"] == "closest":
-        merit = -_distances_to_optimum(metric, _name(select["gap"]), values)
+        merit = -_distances_to_optimum(metric, select["gap_name"], values)
     else:
         merit = merits(select["direction"], metric, values[:, 0])
     best = max(range(len(candidates)), key=lambda i: (_safety(candidates[i]), merit[i]))
@@ -93,11 +99,4 @@ def _relative(shortfall: Array, scale: Array) -> Array:
 
 
 def _gaps(metric: str, values: Array) -> Array:
-    if METRICS[metric].ideal == 1:
-        # A ratio and its inverse are the same gap.
-        return 1 - np.minimum(values, 1 / np.maximum(values, 1))
-    return np.abs(values)
-
-
-def _name(metric: str) -> str:
-    return metric.partition("(")[0]
+    return np.asarray(distance_from_ideal(METRICS[metric], values))

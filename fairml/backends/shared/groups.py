@@ -7,7 +7,6 @@ everyone to rates that are mostly chance, and all groups pay in accuracy.
 import numpy as np
 
 from fairml.errors import FairMLError
-from fairml.measure import too_small
 from fairml.rows import UNKNOWN, Array, Rows
 from fairml.steps.learner import Learner
 
@@ -23,10 +22,18 @@ def require_two_groups(group: Array, method: str) -> Array:
     return present
 
 
+def ignored_groups(rows: Rows) -> Array:
+    """Which of `group_names` lie in a group that the study leaves out of its gaps."""
+    ignored = np.zeros(len(rows.group_names) + 1, dtype=bool)
+    for grouping in rows.groupings:
+        ignored[rows.group[np.isin(grouping.codes, grouping.ignored)]] = True
+    return ignored[:UNKNOWN]
+
+
 def constrained(learner: Learner, rows: Rows) -> Array:
     """The rows' groups, with UNKNOWN for those that the study ignores and for tiny ones."""
     sizes = np.bincount(rows.group[rows.group != UNKNOWN], minlength=len(rows.group_names))
-    kept = (sizes > 0) & ~too_small(sizes, len(rows), learner.ignore_below)
+    kept = (sizes > 0) & ~ignored_groups(rows)
     tiny = kept & (sizes < min(TINY_ROWS, TINY_SHARE * len(rows)))
     if tiny.any() and np.count_nonzero(kept & ~tiny) >= 2:
         kept &= ~tiny

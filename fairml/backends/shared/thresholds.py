@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from fairml.backends.shared.groups import ignored_groups
 from fairml.backends.shared.method_inputs import groups
 from fairml.catalog import METRICS
-from fairml.measure import is_trivial, of_counts, too_small
+from fairml.measure import is_trivial, of_counts
 from fairml.measure.intervals import Z
-from fairml.measure.selection import merits
-from fairml.measure.verdicts import Range
+from fairml.measure.selection import merits, rate_leeway
 from fairml.methods import Bound, GroupThresholds
 from fairml.notes import Table
 from fairml.predictors import Prediction, Predictor
+from fairml.results.ranges import Range
 from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
 from fairml.spec.clauses import Metric, Requirement, Select
 from fairml.steps.learner import Learner
@@ -61,8 +62,8 @@ class Aim:
         codes, names = pd.factorize(groups(validation), sort=True)
         sides = np.full(len(names) + 1, NEITHER)
         sides[codes] = validation.side
-        sizes = np.bincount(codes + 1, minlength=len(sides))[1:]
-        places = np.flatnonzero(~too_small(sizes, len(validation), learner.ignore_below))
+        ignored = np.array(validation.group_names)[ignored_groups(validation)]
+        places = np.flatnonzero(~np.isin(names, ignored))
         compared = Compared(places, sides[places])
         unprivileged = places[compared.sides == UNPRIVILEGED]
 
@@ -80,6 +81,10 @@ class Aim:
         fixed = [name for place, name in enumerate(names) if place not in moving]
 
         bounds = {"not trivial": Bound(partial(_trivial, moving), high=0, confidence=0.5)}
+        if (rate := learner.aim().rate) is not None:
+            leeway = rate_leeway(rate, len(validation))
+            selected = partial(compared.value, Metric("selection_rate"))
+            bounds = {"threshold rate": Bound(selected, rate - leeway, rate + leeway, None, 0.5)}
         for requirement in requirements:
             bounds[str(requirement)] = _bound(requirement, compared, confidence)
             if METRICS[requirement.metric.name].needs_sides and len(unprivileged) > 1:

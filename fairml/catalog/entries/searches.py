@@ -1,0 +1,72 @@
+"""The searches that aim at a study's `require` and `select`. They run on every backend."""
+
+from fairml.catalog.schema import ANY_TASK, Mitigation, Parameter
+
+_CONFIDENCE = Parameter(
+    "confidence",
+    ("float",),
+    "How often all requirements should hold together on another sample as large as the "
+    "validation part; 0.5 leaves next to no margin.",
+    default=0.9,
+    minimum=0.5,
+    maximum=1,
+    exclusive_maximum=True,
+)
+
+ENTRIES = (
+    Mitigation(
+        name="GroupShifts",
+        help="Shifts each group's scores or predictions, on validation, for the best `select` "
+        "metric within the ranges of `require` for every grouping, less a margin for sampling "
+        "error. It needs the group at decision time.",
+        stage="post",
+        target="statistical_parity_difference",
+        tasks=ANY_TASK,
+        needs_validation=True,
+        group_at_decision=True,
+        aims_at_goal=True,
+        parameters=(
+            _CONFIDENCE,
+            Parameter(
+                "randomise",
+                ("bool",),
+                "Draw lots near the boundary where plain decisions miss a range or its margin, or "
+                "cost over 0.005 more of the `select` metric. `forbid random decisions` rules it "
+                "out too.",
+                default=True,
+            ),
+        ),
+    ),
+    Mitigation(
+        name="FairRefit",
+        help="Finds the best rule within the ranges of `require` for every grouping, less a margin "
+        "for sampling error, and refits the classifier to it. The result is one deterministic "
+        "model that neither reads nor estimates the group.",
+        stage="in",
+        target="statistical_parity_difference",
+        tasks=ANY_TASK,
+        needs_validation=True,
+        aims_at_goal=True,
+        parameters=(
+            _CONFIDENCE,
+            Parameter(
+                "max_refits",
+                ("int",),
+                "The most refits. Each corrects for how far the last one strayed from the rule.",
+                default=5,
+                minimum=1,
+                maximum=100,
+            ),
+        ),
+    ),
+    Mitigation(
+        name="OneThreshold",
+        help="Searches one threshold for everyone, on validation, for the best `select` metric "
+        "within the ranges of `require`, less a margin for sampling error.",
+        stage="post",
+        target="statistical_parity_difference",
+        needs_validation=True,
+        aims_at_goal=True,
+        parameters=(_CONFIDENCE,),
+    ),
+)

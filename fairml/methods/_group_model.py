@@ -1,0 +1,95 @@
+"""What the features say about each row's groups. It guides training, and is never kept."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from fairml.methods._held_out import People
+from fairml.methods._inputs import Array
+
+# Trees cost a fit for each group, and learn little from wide tables such as embeddings.
+_MOST_GROUPS_FOR_TREES = 12
+_MOST_COLUMNS_FOR_TREES = 300
+_MOST_ROWS = 200_000
+
+
+def group_chances(
+    matrices: tuple[Any, Any], train: People, held: People, by_label: bool, linear: bool, seed: int
+) -> tuple[Array, Array]:
+    """For the training and held-out rows: chances by column of `HeldOut.members`, label and row.
+
+    Without `by_label` the label axis has one place, for any label.
+    """
+    rows = len(train.label)
+    matrix = sparse.vstack(matrices, "csr") if sparse.issparse(matrices[0]) else np.vstack(matrices)
+    linear |= sparse.issparse(matrix) or matrix.shape[1] > _MOST_COLUMNS_FOR_TREES
+    random = np.random.default_rng(seed)
+    labels = train.classes if by_label else 1
+    found = [np.ones((1, labels, matrix.shape[0]))]
+    for own, wanted in zip(train.memberships, held.memberships, strict=True):
+        group = _drawn(own.in_order_of(wanted.names), random)
+        count = len(wanted.names)
+        # Unknown groups are a class too, unless they are too few to matter.
+        known = (group < count) | ((group == count).mean() > 0.05)
+        used = random.permutation(np.flatnonzero(known))[:_MOST_ROWS]
+        chances = np.zeros((count + 1, labels, matrix.shape[0]))
+        if len(np.unique(group[used])) > 1:
+            straight = linear or count > _MOST_GROUPS_FOR_TREES
+            inputs = _standardised(matrix) if straight else matrix
+            model = _linear() if straight else _trees(len(used), seed)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                given = _with_label(inputs[used], train.label[used], labels)
+                weight = train.weight[used]
+                even = (weight == weight[0]).all()
+                model.fit(given, group[used], None if even else weight / weight.mean())
+            for label in range(labels):
+                given = _with_label(inputs, np.full(matrix.shape[0], label), labels)
+                chances[model.classes_, label] = model.predict_proba(given).T
+        found.append(chances[:count])
+    together = np.concatenate(found)
+    return together[..., :rows], together[..., rows:]
+
+
+def _drawn(shares: Any, random: np.random.Generator) -> Array:
+    """A group for each row, drawn where it is estimated. An unknown one comes after the last."""
+    return (random.random((shares.shape[0], 1)) >= shares.toarray().cumsum(axis=1)).sum(axis=1)
+
+
+def _linear() -> Any:
+    return LogisticRegression(max_iter=60, tol=1e-3)
+
+
+def _trees(rows: int, seed: int) -> Any:
+    """Small enough not to learn the training rows by heart, and cheaper than a usual fit."""
+    return HistGradientBoostingClassifier(
+        max_iter=30,
+        learning_rate=0.25,
+        max_leaf_nodes=int(np.clip(rows // 1000, 4, 24)),
+        min_samples_leaf=40,
+        l2_regularization=10,
+        early_stopping=False,
+        random_state=seed,
+    )
+
+
+def _standardised(matrix: Any) -> Any:
+    return (
+        matrix if sparse.issparse(matrix) else StandardScaler().fit_transform(np.nan_to_num(matrix))
+    )
+
+
+def _with_label(matrix: Any, label: Array, labels: int) -> Any:
+    if labels == 1:
+        return matrix
+    columns = (label[:, None] == np.arange(1, labels)).astype(np.float64)
+    return (
+        sparse.hstack([matrix, columns], "csr")
+        if sparse.issparse(matrix)
+        else np.c_[matrix, columns]
+    )

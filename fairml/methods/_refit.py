@@ -1,0 +1,213 @@
+"""One model that keeps the requirements without knowing anyone's group.
+
+The search finds the best rule for what the features say about the label and the groups. The user's
+own classifier is then fitted to that rule's soft decisions, and only that model is kept.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import special
+
+from fairml.methods._aim import Aim
+from fairml.methods._calibration import Calibration
+from fairml.methods._cutoffs import cutoff_for_rate, cutoffs_and_sums, spread_out
+from fairml.methods._group_model import group_chances
+from fairml.methods._held_out import HeldOut, People
+from fairml.methods._inputs import Array
+from fairml.methods._multipliers import Beliefs
+from fairml.methods._rates import reads_labels
+from fairml.methods._search import Outcome, Search
+from fairml.methods._search_report import SearchReport
+
+# How soft the labels are, in the payoffs' units. Harder ones waste what lies near the boundary,
+# and softer ones spend the model on rows whose decision is clear.
+SOFTNESS = 0.2
+# A row is not repeated for a label of less weight.
+_LEAST_SHARE = 0.03
+# What a threshold may cost, and what a margin beyond need may cost before another refit.
+_THRESHOLD_COST = 4e-4
+_WASTE = 2e-3
+# A model whose error on its training rows is under this share of that on others has learnt them.
+_MEMORISED = 0.6
+_FOLDS = 3
+
+
+class Trainer(Protocol):
+    """Fits and runs the user's model on two fixed sets of rows, the training and the held-out."""
+
+    @property
+    def matrices(self) -> tuple[Any, Any]: ...
+
+    @property
+    def takes_weights(self) -> bool: ...
+
+    def fit(self, positions: Array | None, label: Array, weight: Array | None) -> Any:
+        """Fit to these training rows, or as it is to all of them. `weight` is None for none."""
+
+    def is_linear(self, model: Any) -> bool: ...
+
+    def outputs(self, model: Any, held_out: bool) -> tuple[Array, Array]:
+        """Decisions and scores. Scores are as `Calibration` takes them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Refitted:
+    model: Any
+    # For two classes: a row is favourable when its score is above the cut-off, and the calibration
+    # turns that score into the chance of the favourable label.
+    cutoff: float | None = None
+    calibration: Calibration | None = None
+    refits: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    model: Any
+    scores: Array
+    cutoff: float | None
+
+
+class Refit:
+    def __init__(self, aim: Aim, trainer: Trainer, train: People, held: People, seed: int) -> None:
+        self.trainer, self.train, self.held, self.seed = trainer, train, held, seed
+        self.weight = None if (train.weight == 1).all() else train.weight
+        self.refits = 0
+        self.plain = trainer.fit(None, train.label, self.weight)
+        self.plain_outputs = trainer.outputs(self.plain, held_out=True)
+        scores = self.plain_outputs[1]
+        self.calibration = Calibration.fit(scores, held)
+        if aim.threshold is not None:
+            aim = replace(aim, threshold=float(self.calibration(np.r_[aim.threshold])[0, 1]))
+
+        held_out = HeldOut(held)
+        aim.check_sides(held_out)
+        rates = [rate for target in aim.gaps(held_out) for rate in target.rates]
+        groups = group_chances(
+            trainer.matrices,
+            train,
+            held,
+            by_label=any(map(reads_labels, rates)),
+            linear=trainer.is_linear(self.plain),
+            seed=seed,
+        )
+        self.on_train, on_held_out = (
+            self._beliefs(held_out, own, chances)
+            for own, chances in zip((self._training_scores(), scores), groups, strict=True)
+        )
+        self.search = Search(aim, held_out, on_held_out)
+
+    def run(self, most_refits: int, explore: bool = True) -> tuple[Refitted, SearchReport]:
+        search = self.search
+        ideal = search.best(self._ideal, rounds=6)
+        settled = search.state
+        payoffs = ideal.rule
+        ways = self._ways(self.plain, self.plain_outputs, payoffs)
+        found = [max((search.judge(*way) for way in ways), key=search.rank)]
+        if not (search.is_safe(found[0]) and ideal.worth - found[0].worth < _WASTE / 2):
+            # Where even the rule fails, more refits would not help.
+            rounds = 1 if ideal.excess else most_refits
+            found.append(search.refine(self._refitted, rounds, _WASTE)[0])
+        best = max((search.judge(each.decisions, each.rule) for each in found), key=search.rank)
+        search.state = settled
+        report = SearchReport.of(search, best, self._ideal if explore else None)
+        return self._result(best), report
+
+    def _result(self, best: Outcome) -> Refitted:
+        chosen: _Candidate = best.rule
+        if chosen.cutoff is None:
+            return Refitted(chosen.model, refits=self.refits)
+        # A refitted model's scores are chances of the rule's decision, and no longer of the label.
+        calibration = Calibration.fit(chosen.scores, self.held)
+        return Refitted(chosen.model, chosen.cutoff, calibration, self.refits)
+
+    def _beliefs(self, held_out: HeldOut, scores: Array, groups: Array) -> Beliefs:
+        """`groups` is by column of `HeldOut.members`, label (or one for all labels) and row."""
+        expected = self.calibration(scores)
+        if not self.held.classes:
+            return Beliefs(groups[:, 0], expected[:, 0] / self.held.scale)
+        if held_out.unlabelled and groups.shape[1] > 1:
+            overall = (groups * expected.T).sum(axis=1, keepdims=True)
+            groups = np.concatenate([groups, overall], axis=1)
+        joint = groups * held_out.label_chances(expected).T
+        return Beliefs(np.ascontiguousarray(joint).reshape(-1, len(scores)))
+
+    def _training_scores(self) -> Array:
+        """Scores for the training rows that are like those of new rows."""
+        train, scores = self.train, self.trainer.outputs(self.plain, held_out=False)[1]
+        if _error(scores, train) > _MEMORISED * _error(self.plain_outputs[1], self.held):
+            return scores
+        unit = np.arange(len(scores)) if train.unit is None else train.unit
+        fold = np.random.default_rng(self.seed).integers(_FOLDS, size=unit.max() + 1)[unit]
+        crossed = scores.copy()
+        for index in range(_FOLDS):
+            rest = np.flatnonzero(fold != index)
+            if len(np.unique(train.label[rest])) < max(train.classes, 2):
+                return scores
+            weight = None if self.weight is None else self.weight[rest]
+            model = self.trainer.fit(rest, train.label[rest], weight)
+            crossed[fold == index] = self.trainer.outputs(model, held_out=False)[1][fold == index]
+        return crossed
+
+    def _ideal(self, payoffs: Array) -> Iterator[tuple[Array, Array]]:
+        """The rule itself, which reads the estimates of the groups and so is never kept."""
+        search, rate = self.search, self.search.aim.rate
+        if rate is None:
+            yield search.decide(payoffs), payoffs
+        else:
+            lead = _lead(search.beliefs, payoffs)
+            yield search.coded(lead > cutoff_for_rate(lead, self.held.weight, rate)), payoffs
+
+    def _refitted(self, payoffs: Array) -> Iterator[tuple[Array, _Candidate]]:
+        targets = self.on_train.respond(payoffs, SOFTNESS)[0]
+        everyone = np.arange(targets.shape[1])
+        if not self.train.classes:
+            model = self.trainer.fit(everyone, targets[1] * self.held.scale, self.weight)
+        elif self.trainer.takes_weights:
+            # Every class stays, so that the model knows them all.
+            kept = (targets >= _LEAST_SHARE) | (targets == targets.max(axis=1, keepdims=True))
+            rows, label = np.nonzero(kept.T)
+            weight = targets[label, rows] * self.train.weight[rows]
+            model = self.trainer.fit(rows, label, weight)
+        else:
+            draws = np.random.default_rng(self.seed).random(len(everyone))
+            label = (draws > targets.cumsum(axis=0)[:-1]).sum(axis=0)
+            label[targets.argmax(axis=1)] = np.arange(len(targets))
+            model = self.trainer.fit(everyone, label, self.weight)
+        self.refits += 1
+        return self._ways(model, self.trainer.outputs(model, held_out=True), payoffs)
+
+    def _ways(
+        self, model: Any, outputs: tuple[Array, Array], payoffs: Array
+    ) -> Iterator[tuple[Array, _Candidate]]:
+        """The model's decisions; for two classes, at each threshold that is about the best."""
+        search, (decisions, scores) = self.search, outputs
+        if search.aim.task != "binary":
+            yield search.coded(decisions / search.unit), _Candidate(model, scores, None)
+            return
+        if search.aim.rate is not None:
+            cutoffs = np.r_[cutoff_for_rate(scores, self.held.weight, search.aim.rate)]
+        else:
+            lead = _lead(search.beliefs, payoffs) * search.held_out.weight
+            cutoffs, gains = cutoffs_and_sums(scores, lead / search.gain_per_worth)
+            cutoffs = spread_out(cutoffs[gains >= gains.max() - _THRESHOLD_COST], 15)
+        for cutoff in cutoffs:
+            yield search.coded(scores > cutoff), _Candidate(model, scores, float(cutoff))
+
+
+def _lead(beliefs: Beliefs, payoffs: Array) -> Array:
+    gains = beliefs.expected(payoffs)
+    return gains[1] - gains[0]
+
+
+def _error(scores: Array, people: People) -> float:
+    """The mean squared error of probabilities or numbers."""
+    known = people.labelled
+    scores, label = scores[known], people.label[known]
+    if scores.ndim == 2:
+        return float(((scores - (label[:, None] == np.arange(people.classes))) ** 2).mean())
+    if people.classes and not ((scores >= 0) & (scores <= 1)).all():
+        scores = special.expit(scores)
+    return float(((scores - label) ** 2).mean())
