@@ -47,6 +47,8 @@ class Groups:
     ignored: tuple[int, ...] = ()
     # Where membership is estimated: a row for each row, and a column for each of `names`.
     probabilities: Array | None = None
+    # The side of each of `names`.
+    sides: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:

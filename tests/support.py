@@ -55,7 +55,7 @@ def planted_rows(n=3000, seed=0, neither=0.0, task="binary"):
         task=task,
         label=label,
         attributes=("g",),
-        groupings=(Groups(("g",), group, names, side),),
+        groupings=(Groups(("g",), group, names, side, sides=(1, 0, -1)[: len(names)]),),
     )
     return tuple(rows.take(part) for part in np.split(np.arange(n), [n * 6 // 10, n * 8 // 10]))
 

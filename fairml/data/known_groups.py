@@ -1,6 +1,5 @@
 """A dataset's groups, numbered in the same way for any other rows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,21 +20,19 @@ class KnownGroups:
     # For each group, the matching form of its value in each column.
     values: tuple[tuple[str, ...], ...] = ()
     ignored: tuple[int, ...] = ()
+    sides: tuple[int, ...] = ()
 
     @classmethod
     def learn(cls, data: Data, attributes: tuple[str, ...]) -> Self:
         grouping = data.grouping(attributes)
-        ignored = tuple(np.flatnonzero(getattr(grouping, "ignored", ())).tolist())
-        return cls.named(attributes, dict(zip(grouping.keys, grouping.names, strict=True)), ignored)
-
-    @classmethod
-    def named(
-        cls,
-        attributes: tuple[str, ...],
-        names: Mapping[GroupKey, str],
-        ignored: tuple[int, ...] = (),
-    ) -> Self:
-        return cls(attributes, tuple(names.values()), tuple(map(_values, names)), ignored)
+        sides = [NEITHER] * len(grouping.names) if grouping.sides is None else grouping.sides
+        return cls(
+            attributes,
+            grouping.names,
+            tuple(map(values_of, grouping.keys)),
+            tuple(np.flatnonzero(getattr(grouping, "ignored", ())).tolist()),
+            tuple(map(int, sides)),
+        )
 
     def of(self, table: pd.DataFrame, dataset: Dataset) -> Groups:
         """A group that the dataset did not have is unknown, but still has its side."""
@@ -46,16 +43,22 @@ class KnownGroups:
             [groups_of(table[name], dataset.protection(name)) for name in self.attributes]
         )
         place = {values: index for index, values in enumerate(self.values)}
-        known = np.array([place.get(_values(key), UNKNOWN) for key in grouping.keys], np.intp)
+        known = np.array([place.get(values_of(key), UNKNOWN) for key in grouping.keys], np.intp)
         probabilities = None
         if (estimated := getattr(grouping, "probabilities", None)) is not None:
             probabilities = np.zeros((len(table), len(self.names)))
             probabilities[:, known[known >= 0]] = estimated[:, known >= 0]
         codes = recode(grouping.codes, known, UNKNOWN, np.intp)
         return Groups(
-            self.attributes, codes, self.names, grouping.row_sides, self.ignored, probabilities
+            self.attributes,
+            codes,
+            self.names,
+            grouping.row_sides,
+            self.ignored,
+            probabilities,
+            self.sides,
         )
 
 
-def _values(key: GroupKey) -> tuple[str, ...]:
+def values_of(key: GroupKey) -> tuple[str, ...]:
     return tuple(text for _, text in key)

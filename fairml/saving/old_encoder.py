@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairml.data.encoder import Encoder
-from fairml.data.known_groups import KnownGroups
+from fairml.data.known_groups import KnownGroups, values_of
 from fairml.data.levels import Levels
 from fairml.data.matrix import Matrix
 
@@ -27,7 +27,8 @@ def encoder_from(fields: Mapping[str, Any]) -> Encoder:
         shift=stored.shift,
         spread=stored.spread,
     )
-    groups = KnownGroups.named(fields["attributes"], fields["groups"])
+    names = fields["groups"]
+    groups = KnownGroups(fields["attributes"], tuple(names.values()), tuple(map(values_of, names)))
     return Encoder(
         **{name: fields[name] for name in _UNCHANGED},
         matrix=matrix,

@@ -1,4 +1,5 @@
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from sklearn import preprocessing
 
 from fairml.data import Encoder, Label, OneOf, Protected, load
 from fairml.errors import FairMLError
+from fairml.saving.old_encoder import encoder_from
 
 ROWS = """case_id,g,x,job,code,y
 A1,f,1,nurse,2,no
@@ -161,3 +163,51 @@ def test_another_dataset_needs_the_same_classes(read):
     encoder = Encoder.fit(read("x,y\n1,a\n2,b\n3,c\n", label=label), np.arange(3))
     with pytest.raises(FairMLError, match="the same classes"):
         encoder.rows(read("x,y\n1,b\n2,c\n", label=label), np.arange(2))
+
+
+def test_a_blank_that_training_never_had_is_none_of_the_levels(data):
+    encoder = Encoder.fit(data, np.arange(3), (), "none")
+    assert encoder.rows(data, np.array([3])).features.tolist() == [[8, 0, 0, 1, 0]]
+
+
+@pytest.mark.parametrize("scale", [None, "none", "maxabs", "standard"])
+def test_a_large_matrix_of_many_levels_is_sparse_with_the_same_numbers(read, monkeypatch, scale):
+    data = read("x,c\n" + "".join(f"{n % 7},v{n % 50}\n" for n in range(2000)))
+    train, held_out = np.arange(1500), np.arange(1500, 2000)
+    dense = Encoder.fit(data, train, (), scale).rows(data, held_out)
+    monkeypatch.setattr("fairml.data.matrix.LARGE_CELLS", 20_000)
+    encoder = Encoder.fit(data, train, (), scale)
+    rows = encoder.rows(data, held_out).read_only()
+    # Centring leaves no zeros.
+    assert (dense.is_sparse, rows.is_sparse) == (False, scale != "standard")
+    np.testing.assert_allclose(rows.features, dense.features, atol=1e-12)
+    np.testing.assert_allclose(rows.take(np.array([5, 5])).features, dense.features[[5, 5]])
+    means = encoder.rows(data, train).features.mean(axis=0)
+    np.testing.assert_allclose(encoder.means, means, atol=1e-12)
+    assert "features" not in vars(pickle.loads(pickle.dumps(rows))) or not rows.is_sparse
+
+
+def test_rows_carry_every_grouping_and_their_intersection(read):
+    protected = [Protected("g", OneOf("m")), Protected("r", OneOf("w"))]
+    data = read("g,r,x\nf,b,1\nm,w,5\nm,b,2\nf,,4\n", protected=protected)
+    rows = Encoder.fit(data, TRAIN, [("g",), ("r",)]).rows(data, TRAIN).take(np.array([3, 1, 2]))
+    assert [(one.name, one.names, one.codes.tolist()) for one in rows.groupings] == [
+        ("g", ("f", "m"), [0, 1, 1]),
+        ("r", ("b", "w"), [-1, 1, 0]),
+    ]
+    assert rows.group_names == ("f * b", "m * b", "m * w")
+    assert (rows.group.tolist(), rows.side.tolist()) == ([-1, 2, 1], [-1, 1, 0])
+    first = Encoder.fit(data, TRAIN, [("g",), ("r",)], intersect=False).rows(data, TRAIN)
+    assert first.group_names == ("f", "m")
+
+
+def test_an_encoder_of_format_1_still_counts_a_blank_as_the_commonest_level(data, encoder):
+    levels = SimpleNamespace(source="job", names=("Clerk", "nurse"), commonest=1)
+    numbers = {"medians": np.array([3.0]), "shift": np.array([1.0]), "spread": np.array([2.0])}
+    stored = {
+        "matrix": SimpleNamespace(numbers=("x",), categories=(levels,), **numbers),
+        "attributes": ("g",),
+        "groups": {((np.inf, "f"),): "f", ((np.inf, "m"),): "m"},
+    }
+    rows = encoder_from(vars(encoder) | stored).rows(data, np.array([2, 3]))
+    assert (rows.features.tolist(), rows.group.tolist()) == ([[1, 0, 1], [3.5, 0, 1]], [1, 0])
