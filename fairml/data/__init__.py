@@ -1,5 +1,6 @@
-"""From files to encoded rows."""
+"""From typed tables to checked rows, groups, parts and features."""
 
+from fairml.data.census import Census
 from fairml.data.encoder import Encoder
 from fairml.data.expressions import (
     bins,
@@ -14,46 +15,63 @@ from fairml.data.expressions import (
     matches,
     truth,
 )
-from fairml.data.groups import Grouping
-from fairml.data.ledger import Ledger
-from fairml.data.loading import FileTask, file_tasks, load
-from fairml.data.proxies import proxies
+from fairml.data.features import is_categorical
+from fairml.data.groups import Grouping, grouping_of
+from fairml.data.leaks import label_leaks
+from fairml.data.loading import load, load_for, stream
+from fairml.data.proxies import audit_proxies, proxies
 from fairml.data.splitting import split
 from fairml.data.table import Data
-from fairml.reading import Source
-from fairml.spec.conditions import Between, Compare, Condition, OneOf
-from fairml.spec.dataset import Dataset, Folds, Label, Protected, Sample, Split
+from fairml.spec import (
+    Between,
+    Compare,
+    Condition,
+    Dataset,
+    Folds,
+    Label,
+    OneOf,
+    Protected,
+    Sample,
+    Source,
+    Split,
+)
 
 __all__ = [
     "Between",
+    "Census",
     "Compare",
     "Condition",
     "Data",
     "Dataset",
     "Encoder",
-    "FileTask",
     "Folds",
     "Grouping",
     "Label",
-    "Ledger",
     "OneOf",
     "Protected",
     "Sample",
     "Source",
     "Split",
+    "audit_proxies",
     "bins",
     "choose",
     "date",
     "divide",
     "equal",
-    "file_tasks",
     "floor",
     "greatest",
+    "grouping_of",
+    "is_categorical",
+    "label_leaks",
     "least",
     "load",
+    "load_for",
     "log",
     "matches",
     "proxies",
     "split",
+    "stream",
     "truth",
 ]
+
+from fairml.data.ledger import FileTask, Ledger, file_tasks  # noqa

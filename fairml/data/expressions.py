@@ -5,17 +5,17 @@ SQL's three-valued logic. Dates are numbers of days, and text is categorical.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import reduce
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from fairml.data.conditions import MISSING, holds
-from fairml.data.ledger import ACTIVE
 from fairml.data.values import (
     Value,
     as_text,
@@ -38,12 +38,31 @@ Operand: TypeAlias = pd.Series | Value | None
 _TRUTHS = {"yes": 1, "y": 1, "1": 1, "no": 0, "n": 0, "0": 0}
 
 
+@dataclass(frozen=True, eq=False)
+class ValueTest:
+    """A column, and values that the model compares it with."""
+
+    column: pd.Series
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Put in a table's `attrs`, it collects the tests that `matches` makes of its columns."""
+
+    tests: list[ValueTest] = field(default_factory=list)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # pandas gives each column a deep copy of its table's `attrs`.
+        return self
+
+
 def matches(column: pd.Series, *values: Value) -> pd.Series:
     """Whether each value is one of these, whatever its case, spaces and Unicode form."""
-    ledger = ACTIVE.get()
-    if ledger is not None and column.name is not None:
+    if Trace in column.attrs and column.name is not None:
         # A number that no row has, as in `count == 0`, is a comparison and no misspelling.
-        ledger.note(column, [v for v in values if isinstance(v, str) or is_text(column)])
+        named = tuple(value for value in values if isinstance(value, str) or is_text(column))
+        column.attrs[Trace].tests.append(ValueTest(column, named))
     return _logical(holds(OneOf(*values), column), column)
 
 

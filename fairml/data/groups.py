@@ -1,27 +1,30 @@
 """The groups of a protected column, or of several together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from fairml.data.conditions import MISSING, holds
 from fairml.data.values import (
+    column_of,
     count_codes,
     distinct,
     is_number,
     is_text,
     key_of,
+    numbers_of,
     order_of,
     recode,
     spell,
 )
 from fairml.errors import FairMLError
-from fairml.names import quoted
+from fairml.names import listed, quoted
 from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Array
-from fairml.spec.dataset import Protected
+from fairml.spec import Dataset, Protected, SmallGroups
 
 MOST_GROUPS = 1000
 
@@ -32,18 +35,89 @@ GroupKey = tuple[tuple[float, str], ...]
 @dataclass(frozen=True, eq=False)
 class Grouping:
     name: str
-    # For each row an index into `names`, or UNKNOWN.
+    # For each row an index into `names`, or UNKNOWN. With `probabilities`, the likeliest group.
     codes: Array
     names: tuple[str, ...]
     # For each group PRIVILEGED, UNPRIVILEGED or NEITHER; None when no side is privileged.
     sides: Array | None
     # They identify the groups across batches and files, and sort as `names` are ordered.
     keys: tuple[GroupKey, ...] = ()
+    # Where membership is estimated: rows by groups. A row of unknown group holds zeros.
+    probabilities: Array | None = None
+    # The keys of the groups that `ignore groups below` leaves out.
+    ignored_keys: frozenset[GroupKey] = field(default_factory=frozenset)
+
+    @property
+    def ignored(self) -> Array:
+        return np.array([key in self.ignored_keys for key in self.keys], bool)
 
     @property
     def row_sides(self) -> Array:
         sides = [NEITHER] * len(self.names) if self.sides is None else self.sides
         return recode(self.codes, sides, NEITHER, np.int8)
+
+    def sizes(self, frequency: Array | None = None) -> Array:
+        """The people in each group: with `probabilities`, their sum."""
+        if self.probabilities is not None:
+            people = np.ones(len(self.codes)) if frequency is None else frequency
+            return np.asarray(people @ self.probabilities)
+        if frequency is None:
+            return count_codes(self.codes, len(self.names))
+        return np.bincount(self.codes + 1, frequency, len(self.names) + 1)[1:]
+
+    def take(self, positions: Array) -> Self:
+        """Some of the rows, with the groups numbered as before."""
+        shares = None if self.probabilities is None else self.probabilities[positions]
+        return replace(self, codes=self.codes[positions], probabilities=shares)
+
+
+def too_small(
+    sizes: Iterable[tuple[GroupKey, float]], people: int, small: SmallGroups | None
+) -> frozenset[GroupKey]:
+    """The groups under the bound. `people` includes those of unknown group."""
+    rows, share = (small.rows or 0, small.share or 0) if small else (0, 0)
+    return frozenset(key for key, size in sizes if size < rows or size / people < share)
+
+
+def grouping_of(table: pd.DataFrame, dataset: Dataset, attributes: Sequence[str]) -> Grouping:
+    """The groups of one protected column of a prepared table, or the intersection of several."""
+    return intersection(
+        [
+            estimated_groups(table, protected)
+            if protected.probabilities
+            else groups_of(column_of(table, protected.column), protected)
+            for protected in map(dataset.protection, attributes)
+        ]
+    )
+
+
+def stated_probabilities(table: pd.DataFrame, protected: Protected) -> Array:
+    """Rows by groups, as the table has them. A column that it lacks is missing throughout."""
+    columns = table.reindex(columns=list(protected.probabilities.values()))
+    return np.column_stack([numbers_of(column) for _, column in columns.items()])
+
+
+def estimated_groups(table: pd.DataFrame, protected: Protected) -> Grouping:
+    names = tuple(protected.probabilities)
+    for value in (value for side in protected.conditions for value in side.named):
+        if key_of(value) not in map(key_of, names):
+            raise FairMLError(
+                f"{quoted(protected.column)} has no group {quoted(spell(value))}. "
+                f"Its groups are {listed(names)}."
+            )
+    shares = np.nan_to_num(stated_probabilities(table, protected)).clip(0)
+    totals = shares.sum(axis=1, keepdims=True)
+    # Stated probabilities are rounded, and sum to 1 only nearly.
+    shares = np.divide(shares, totals, out=np.zeros_like(shares), where=totals > 0)
+    members = pd.Series(names, dtype="category", name=protected.column)
+    return Grouping(
+        protected.column,
+        np.where(totals[:, 0] > 0, shares.argmax(axis=1), UNKNOWN),
+        names,
+        None if protected.privileged is None else sides_of(members, protected),
+        tuple(((float(rank), name),) for rank, name in enumerate(names)),
+        shares,
+    )
 
 
 def groups_of(column: pd.Series, protected: Protected) -> Grouping:
@@ -125,8 +199,12 @@ def _crossed(first: Grouping, second: Grouping) -> Grouping:
     name, width = f"{first.name} * {second.name}", len(second.names)
     pairs = first.codes * width + second.codes
     pairs[(first.codes < 0) | (second.codes < 0)] = UNKNOWN
-    counts = count_codes(pairs, len(first.names) * width)
-    present = np.flatnonzero(counts)
+    estimated = first.probabilities is not None or second.probabilities is not None
+    if estimated:
+        occurs = (_memberships(first).T @ _memberships(second)).ravel() > 0
+    else:
+        occurs = count_codes(pairs, len(first.names) * width) > 0
+    present = np.flatnonzero(occurs)
     if len(present) > MOST_GROUPS:
         raise too_many_groups(name)
     left, right = np.divmod(present, max(width, 1))
@@ -137,11 +215,18 @@ def _crossed(first: Grouping, second: Grouping) -> Grouping:
     members = list(zip(left, right, strict=True))
     return Grouping(
         name,
-        recode(pairs, np.cumsum(counts > 0) - 1, UNKNOWN, np.intp),
+        recode(pairs, np.cumsum(occurs) - 1, UNKNOWN, np.intp),
         tuple(f"{first.names[a]} * {second.names[b]}" for a, b in members),
         sides,
         tuple(first.keys[a] + second.keys[b] for a, b in members),
+        _memberships(first)[:, left] * _memberships(second)[:, right] if estimated else None,
     )
+
+
+def _memberships(grouping: Grouping) -> Array:
+    if grouping.probabilities is not None:
+        return grouping.probabilities
+    return np.equal.outer(grouping.codes, np.arange(len(grouping.names)))
 
 
 def too_many_groups(name: str) -> FairMLError:

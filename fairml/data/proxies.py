@@ -1,27 +1,42 @@
 """How much each feature gives away about a protected attribute."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairml.data.features import is_categorical
+from fairml.data.batches import Batch
+from fairml.data.columns import ColumnReader
+from fairml.data.features import is_categorical, usable_features
+from fairml.data.loading import opened
+from fairml.data.purpose import Purpose
+from fairml.data.schema import Schema, columns_to_read
+from fairml.data.selecting import select
 from fairml.data.table import Data
 from fairml.data.values import distinct, numbers_of
+from fairml.errors import FairMLError
+from fairml.reading.table import ArrowBatch
 from fairml.rows import Array
+from fairml.spec import Study
 
 _MOST_ROWS = 50_000
+_MOST_AUDITED = 20_000
+_MOST_COLUMNS = 100
 
 
 def proxies(data: Data, attributes: Iterable[str]) -> list[dict[str, Any]]:
     """For each protected column and feature a strength from 0 to 1, the strongest first."""
-    rows = np.arange(len(data))
-    if len(rows) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    rows = np.arange(min(data.people, _MOST_ROWS))
+    if data.people > _MOST_ROWS:
+        rows = np.random.default_rng(0).choice(data.people, _MOST_ROWS, replace=False)
+    if data.frequency is not None:
+        rows = np.searchsorted(data.frequency.cumsum(), rows, side="right")
     groups = {name: data.grouping((name,)).codes[rows] for name in attributes}
     records = []
-    for feature in data.features:
+    for feature in (name for name in data.features if name not in data.texts):
         codes = banded(data.table[feature].take(rows), categories=is_categorical(data, feature))
         records += [
             {"attribute": name, "feature": feature, "strength": association(codes, group)}
@@ -29,6 +44,33 @@ def proxies(data: Data, attributes: Iterable[str]) -> list[dict[str, Any]]:
             if name != feature
         ]
     return sorted(records, key=lambda record: -float(record["strength"]))
+
+
+def audit_proxies(audit: Study) -> list[dict[str, Any]]:
+    """The same for an audit, which reads no features, from the start of its first table."""
+    dataset, tables, roles = opened(audit.dataset, purpose := Purpose.of(audit, features=True))
+    table = tables[0]
+    spare = [name for name in roles.features if name in dataset.derived or table.has(name)]
+    roles = replace(roles, features=tuple(spare[:_MOST_COLUMNS]), identifiers=())
+    if not roles.features:
+        return []
+    # A fault in a column that the audit does not use must not stop it.
+    with suppress(FairMLError):
+        first = next(table.batches(columns_to_read(dataset, roles)))
+        step = first.size // _MOST_AUDITED + 1
+        thinned = {name: values[::step] for name, values in first.columns.items()}
+        batch = ArrowBatch(table, range(len(first.rows[::step])), thinned)
+        schema, frames = Schema.infer(dataset, roles, [batch]), []
+        for name, kind in schema.kinds.items():
+            with suppress(FairMLError):
+                frames.append(ColumnReader(dataset, table).frame(batch, {name: kind}))
+        frame = pd.concat(frames, axis=1)
+        data = select(Batch(table, batch.rows, frame, {}), dataset, purpose, roles, schema)
+        readable = replace(roles, features=tuple(n for n in roles.features if n in data.table))
+        data = replace(data, roles=readable)
+        people = replace(data, features=usable_features(data))
+        return proxies(people, [protected.column for protected in dataset.protected])
+    return []
 
 
 def banded(column: pd.Series, *, categories: bool, bands: int = 10) -> Array:

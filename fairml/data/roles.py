@@ -1,12 +1,25 @@
-"""Which columns are features, and which must be read to make them."""
+"""Which columns may be features, and which must be read."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
+from fairml.data.lineage import (
+    ancestors,
+    descendants,
+    is_stored,
+    linked_columns,
+    made_from,
+    sole_sources,
+    stored_inputs,
+)
 from fairml.errors import FairMLError
 from fairml.names import fold, is_pattern, names_identifier, quoted, select, suggestion
 from fairml.spec.dataset import Dataset
+
+__all__ = ["Roles", "is_stored", "stored_inputs"]
+
+_INHERITED = "a dataset that this one extends withholds it"
 
 
 @dataclass(frozen=True)
@@ -23,86 +36,100 @@ class Roles:
     identifiers: tuple[str, ...]
     # The label, and whatever it is derived from or into.
     answers: frozenset[str]
-    # The columns of the files.
+    # The columns of the tables.
     header: tuple[str, ...]
+    # Why each column that has another role is no feature.
+    withheld: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, dataset: Dataset, header: Sequence[str], asked: Sequence[str], *, features: bool
+        cls,
+        dataset: Dataset,
+        header: Sequence[str],
+        asked: Sequence[str],
+        *,
+        features: bool,
+        predictions: Sequence[str] = (),
     ) -> Self:
-        label = [dataset.label.column] if dataset.label else []
-        protected = [one.column for one in dataset.protected]
-        single = [name for name in (dataset.weight, dataset.unit) if name]
         ordering = [dataset.split.by] if dataset.split.by and features else []
-        named = [*label, *protected, *single, *ordering, *asked]
-        reads = [name for inputs in dataset.derived.values() for name in inputs]
-        lists = [*(dataset.features or ()), *dataset.drop, *dataset.categorical, *dataset.reveal]
-        spoken = [*named, *dataset.derived, *reads, *dataset.filtered_on, *lists]
-        spelling = {fold(name): name for name in reversed(spoken) if not is_pattern(name)}
+        estimates = [name for one in dataset.protected for name in one.probabilities.values()]
+        protected = [one.column for one in dataset.protected]
+        named = [*_label(dataset), *protected, *estimates, *_counting(dataset), *ordering, *asked]
+        spelling = _spelling(dataset, named)
         own = list(dict.fromkeys(spelling.setdefault(fold(name), name) for name in header))
-        every = list(dict.fromkeys([*own, *dataset.derived]))
+        every = list(dict.fromkeys([*own, *made_from(dataset)]))
 
         def chosen(patterns: Iterable[str]) -> list[str]:
             return list(dict.fromkeys(c for p in patterns for c in _matching(dataset, p, every)))
 
-        answers = linked_columns(dataset, label)
-        related = (
-            linked_columns(dataset, protected)
-            | ancestors(dataset, single)
-            | descendants(dataset, single)
-        )
-        picked = []
+        answers = linked_columns(dataset, _label(dataset))
+        outputs = _outputs(dataset, [spelling[fold(name)] for name in predictions])
+        reasons = _reasons(dataset, answers, outputs, every)
+        picked, listed = [], []
         if features:
-            barred = answers | related | set(chosen(dataset.drop))
+            exact = [name for name in dataset.features or () if not is_pattern(name) or name in own]
+            listed = [n for n in chosen([*exact, *dataset.reveal]) if n not in outputs]
+            _refuse_answers(listed, answers - set(protected))
+            barred = {*reasons, *chosen(dataset.drop)}
             offered = every if dataset.features is None else chosen(dataset.features)
-            listed = chosen([*(n for n in dataset.features or () if n in every), *dataset.reveal])
-            _refuse_answers(listed, answers, dataset)
-            allowed = (n for n in offered if n in listed or n not in barred)
+            allowed = (name for name in offered if name in listed or name not in barred)
             picked = list(dict.fromkeys([*allowed, *listed]))
-        used = {*picked, *answers, *related, *named}
+        used = {*picked, *named, *(name for name, why in reasons.items() if why != _INHERITED)}
         others = (name for name in own if name not in used)
         return cls(
-            named=tuple(dict.fromkeys(spelling.get(fold(name), name) for name in named)),
+            named=tuple(dict.fromkeys(spelling[fold(name)] for name in named)),
             features=tuple(picked),
-            listed=frozenset(listed if features else ()),
+            listed=frozenset(listed),
             categorical=frozenset(chosen(dataset.categorical)),
             identifiers=tuple(filter(names_identifier, others)) if features else (),
             answers=frozenset(answers),
             header=tuple(own),
+            withheld={n: reasons[n] for n in every if n in reasons and n not in picked},
         )
 
 
-def ancestors(dataset: Dataset, names: Iterable[str]) -> set[str]:
-    """These columns and all that they are derived from."""
-    found = set(names)
-    for name, inputs in reversed(list(dataset.derived.items())):
-        if name in found:
-            found.update(inputs)
-    return found
+def _label(dataset: Dataset) -> list[str]:
+    label = dataset.label
+    return [name for name in (label.column, label.out_of) if name] if label else []
 
 
-def descendants(dataset: Dataset, names: Iterable[str]) -> set[str]:
-    """These columns and all that are derived from them."""
-    found = set(names)
-    for name, inputs in dataset.derived.items():
-        if found.intersection(inputs):
-            found.add(name)
-    return found
+def _counting(dataset: Dataset) -> list[str]:
+    return [name for name in (dataset.weight, dataset.frequency, dataset.unit) if name]
 
 
-def linked_columns(dataset: Dataset, names: Sequence[str]) -> set[str]:
-    """These columns, what they are derived from, and all that is derived from any of those."""
-    return descendants(dataset, ancestors(dataset, names))
+def _spelling(dataset: Dataset, named: Sequence[str]) -> dict[str, str]:
+    """The model's first spelling of each column that it mentions, by folded name."""
+    reads = [name for inputs in dataset.derived.values() for name in inputs]
+    lists = [*(dataset.features or ()), *dataset.drop, *dataset.categorical, *dataset.reveal]
+    declared = [*(text.column for text in dataset.texts), *(one.name for one in dataset.models)]
+    spoken = [*named, *dataset.derived, *reads, *dataset.filtered_on, *declared]
+    spoken += [name for name in lists if not is_pattern(name)]
+    return {fold(name): name for name in reversed(spoken)}
 
 
-def is_stored(dataset: Dataset, name: str) -> bool:
-    """Whether a column comes from the files. One that is derived from itself does too."""
-    return name not in dataset.derived or name in dataset.derived[name]
+def _outputs(dataset: Dataset, predictions: Sequence[str]) -> set[str]:
+    """Predictions and models' outputs. No clause makes a feature of these."""
+    return {*predictions, *(model.name for model in dataset.models)}
 
 
-def stored_inputs(dataset: Dataset, names: Iterable[str]) -> list[str]:
-    """The columns of the files that these need."""
-    return sorted(name for name in ancestors(dataset, names) if is_stored(dataset, name))
+def _reasons(
+    dataset: Dataset, answers: set[str], outputs: set[str], every: Sequence[str]
+) -> dict[str, str]:
+    """Why a column is no feature by default. A later reason replaces an earlier one."""
+    counting = _counting(dataset)
+    restated = (name for output in outputs for name in sole_sources(dataset, output))
+    by_reason = {
+        _INHERITED: {name for pattern in dataset.withheld for name in select(pattern, every)},
+        "it is a prediction, or is linked to one": descendants(dataset, restated),
+        "it weighs or counts rows, or tells their unit": (
+            ancestors(dataset, counting) | descendants(dataset, counting)
+        ),
+        "it is protected, or is linked to a protected column": linked_columns(
+            dataset, (one.column for one in dataset.protected)
+        ),
+        "it is the label, or is linked to it": answers,
+    }
+    return {name: reason for reason, names in by_reason.items() for name in names}
 
 
 def _matching(dataset: Dataset, pattern: str, names: Sequence[str]) -> list[str]:
@@ -116,10 +143,9 @@ def _matching(dataset: Dataset, pattern: str, names: Sequence[str]) -> list[str]
     return found
 
 
-def _refuse_answers(listed: Sequence[str], answers: set[str], dataset: Dataset) -> None:
-    protected = {one.column for one in dataset.protected}
+def _refuse_answers(listed: Sequence[str], answers: set[str]) -> None:
     for name in listed:
-        if name in answers - protected:
+        if name in answers:
             raise FairMLError(
                 f"{quoted(name)} cannot be a feature: it is the label, or gives the label away "
                 "through `derive`."

@@ -1,6 +1,5 @@
 """The `sample` clause."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +12,16 @@ from fairml.spec.dataset import Sample
 
 
 def sampled(data: Data, sample: Sample) -> Data:
-    """The sample belongs to the dataset, so every study and seed gets the same rows."""
-    order = np.random.RandomState(0).permutation(len(data))
+    """The sample belongs to the dataset, so every study and seed gets the same labelled rows."""
+    counted = data.labelled if data.labelled.any() else ~data.labelled
+    stream = np.random.RandomState(0)
+    order = stream.permutation(np.flatnonzero(counted))
     chosen = np.zeros(len(data), bool)
     if not sample.balanced:
         chosen[order[: sample.rows]] = True
+        # A study that keeps the rows without a label gets the same share of those.
+        rest = stream.permutation(np.flatnonzero(~counted))
+        chosen[rest[: len(rest) * sample.rows // len(order)]] = True
     elif data.label is None or not data.classes:
         raise FairMLError("A balanced sample needs a label with classes.")
     else:
@@ -30,13 +34,4 @@ def sampled(data: Data, sample: Sample) -> Data:
                     f"{quoted(spell(value))} has {len(members):,}."
                 )
             chosen[members[:each]] = True
-    ends = np.cumsum([len(rows) for _, rows in data.origins])
-    origins = [
-        (file, np.asarray(rows)[mask])
-        for (file, rows), mask in zip(data.origins, np.split(chosen, ends[:-1]), strict=True)
-    ]
-    smaller = replace(data, table=data.table[chosen].reset_index(drop=True), origins=origins)
-    data.ledger.rows["unsampled"] = len(data) - len(smaller)
-    data.ledger.rows["used"] = len(smaller)
-    data.ledger.unknown = Counter(smaller.unknown_groups())
-    return smaller
+    return replace(data.take(chosen), within=None)

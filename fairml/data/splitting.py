@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 import numpy as np
 import pandas as pd
 
+from fairml.data.checks import refuse
+from fairml.data.part_checks import faults_in_parts
 from fairml.data.table import Data
-from fairml.data.values import count_codes, is_text, numbers_of, spell
+from fairml.data.values import is_text, numbers_of
 from fairml.errors import FairMLError
-from fairml.names import listed, quoted
-from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
+from fairml.names import quoted
+from fairml.rows import Array
 from fairml.spec.clauses import SmallGroups
 from fairml.spec.dataset import Folds, Split
 
@@ -27,36 +29,63 @@ def split(
     protect: Sequence[tuple[str, ...]] = (),
     ignore_below: SmallGroups | None = None,
 ) -> list[Parts]:
-    """The positions in each part, for each fold. Every group of `protect` must be in each."""
-    files = np.repeat(
-        [file.layout.source.part or "" for file, _ in data.origins],
-        [len(rows) for _, rows in data.origins],
-    )
-    declared = {source.part for source in data.dataset.sources}
-    fixed: Parts = {part: np.flatnonzero(files == part) for part in PARTS if part in declared}
-    divided: list[Parts] = [{}]
-    if None in declared:
-        rule, free = data.dataset.split, np.flatnonzero(files == "")
-        stream = np.random.RandomState(seed)
-        if isinstance(rule, Folds):
-            divided = _folds(data, rule, free, stream)
-        else:
-            divided = [_stages(data, rule, free, stream)]
-    rounds = [
-        {
-            part: np.concatenate([some[part] for some in (fixed, parts) if part in some])
-            for part in PARTS
-            if part in fixed or part in parts
-        }
-        for parts in divided
-    ]
-    if isinstance(data.dataset.split, Split) and data.dataset.split.by and data.unit is not None:
-        _warn_of_overlap(data, data.dataset.split.by, rounds[0])
+    """The positions in each part, for each fold. Every group of `protect` must be in each.
+
+    Rows without a label are in no training part. The other parts get their share of them.
+    """
+    tables, rule = data.origins.tables, data.dataset.split
+    homes = np.array([table.part or "" for table in tables])[data.origins.table]
+    declared = {table.part for table in tables}
+    fixed: Parts = {part: np.flatnonzero(homes == part) for part in PARTS if part in declared}
+    divided = _divided(data, np.flatnonzero(homes == ""), seed) if None in declared else [{}]
+    rounds = [_merged(fixed, parts) for parts in divided]
     for parts in rounds:
-        _check_rows(data, parts)
-        for attributes in protect:
-            _check_groups(data, parts, attributes, ignore_below or SmallGroups())
+        if "train" in parts and data.label is not None:
+            parts["train"] = parts["train"][data.labelled[parts["train"]]]
+        refuse(faults_in_parts(data, parts, protect, ignore_below))
+    if isinstance(rule, Split) and rule.by and data.unit is not None:
+        _warn_of_overlap(data, rule.by, rounds[0])
     return rounds
+
+
+def _divided(data: Data, rows: Array, seed: int) -> list[Parts]:
+    """The labelled rows fall alike whether or not a study keeps the others."""
+    rule, stream = data.dataset.split, np.random.RandomState(seed)
+    labelled = data.labelled[rows] if data.labelled[rows].any() else np.ones(len(rows), bool)
+    if isinstance(rule, Folds) and rule.count > labelled.sum():
+        raise FairMLError(f"{labelled.sum():,} rows are too few for {rule.count:,} folds.")
+
+    def divide(some: Array) -> list[Parts]:
+        if isinstance(rule, Folds):
+            return _folds(data, rule, some, stream)
+        return [_stages(data, rule, some, stream)]
+
+    rounds, rest = divide(rows[labelled]), rows[~labelled]
+    if not len(rest):
+        return rounds
+    leader = _leaders(data, rows, stream)[rest]
+    led, free = leader >= 0, rest[leader < 0]
+    return [
+        _merged(parts, own, {p: rest[led & np.isin(leader, some)] for p, some in parts.items()})
+        for parts, own in zip(rounds, divide(free) if len(free) else repeat({}), strict=False)
+    ]
+
+
+def _leaders(data: Data, rows: Array, stream: np.random.RandomState) -> Array:
+    """By position, a labelled row whose part it must share: of its unit, or next to it in order."""
+    rule, leaders = data.dataset.split, np.full(len(data), -1)
+    in_order = rule.order in ("in order", "by")
+    rows = _ordered(data, rule, rows, stream) if in_order else rows
+    found = pd.Series(rows).where(data.labelled[rows])
+    if data.unit is not None:
+        found = found.groupby(data.unit[rows]).transform("first")
+    leaders[rows] = (found.ffill().bfill() if in_order else found).fillna(-1)
+    return leaders
+
+
+def _merged(*divisions: Parts) -> Parts:
+    pieces = {part: [some[part] for some in divisions if part in some] for part in PARTS}
+    return {part: np.concatenate(found) for part, found in pieces.items() if found}
 
 
 def _stages(data: Data, rule: Split, rows: Array, stream: np.random.RandomState) -> Parts:
@@ -73,8 +102,6 @@ def _stages(data: Data, rule: Split, rows: Array, stream: np.random.RandomState)
 
 
 def _folds(data: Data, rule: Folds, rows: Array, stream: np.random.RandomState) -> list[Parts]:
-    if rule.count > len(rows):
-        raise FairMLError(f"{len(rows):,} rows are too few for {rule.count:,} folds.")
     cuts = [len(rows) * fold // rule.count for fold in range(1, rule.count)]
     folds = _cut(data, _ordered(data, rule, rows, stream), cuts)
     rounds = []
@@ -123,7 +150,7 @@ def _times(data: Data, name: str) -> Array:
 def _strata(data: Data) -> Array:
     columns = [data.grouping((one.column,)).codes for one in data.dataset.protected]
     if data.label is not None and data.task == "regression":
-        edges = np.quantile(data.label, np.arange(1, _LABEL_BANDS) / _LABEL_BANDS)
+        edges = np.nanquantile(data.label, np.arange(1, _LABEL_BANDS) / _LABEL_BANDS)
         columns.append(np.searchsorted(edges, data.label))
     elif data.label is not None:
         columns.append(data.label)
@@ -151,54 +178,3 @@ def _warn_of_overlap(data: Data, by: str, parts: Parts) -> None:
     )
     if later and warning not in data.warnings:
         data.warnings.append(warning)
-
-
-def _check_rows(data: Data, parts: Parts) -> None:
-    for part, rows in parts.items():
-        if not len(rows):
-            raise FairMLError(
-                f"The {part} part of {quoted(data.dataset.name)} gets none of its "
-                f"{len(data):,} rows."
-            )
-    if data.label is not None and data.classes and "train" in parts:
-        counts = count_codes(data.label[parts["train"]], len(data.classes))
-        if not counts.all():
-            raise FairMLError(
-                f"No training row has the label {quoted(spell(data.classes[counts.argmin()]))}. "
-                "Add `stratified` to the split, or leave the class out with `where`."
-            )
-    if data.unit is not None:
-        homes = np.full(len(data), -1)
-        for index, rows in enumerate(parts.values()):
-            if (shared := homes[data.unit[rows]] >= 0).any():
-                raise FairMLError(
-                    f"{data.place(int(rows[shared.argmax()]))}: this row's unit "
-                    f"({data.dataset.unit}) also has rows in another part."
-                )
-            homes[data.unit[rows]] = index
-
-
-def _check_groups(
-    data: Data, parts: Parts, attributes: tuple[str, ...], small: SmallGroups
-) -> None:
-    grouping = data.grouping(attributes)
-    totals = count_codes(grouping.codes, len(grouping.names))
-    judged = totals >= max(small.rows or 0, (small.share or 0) * len(data))
-    if grouping.sides is not None:
-        judged &= grouping.sides != NEITHER
-        for side, word in ((PRIVILEGED, "privileged"), (UNPRIVILEGED, "unprivileged")):
-            if side not in grouping.sides:
-                raise FairMLError(
-                    f"No row of {quoted(data.dataset.name)} is {word} by {quoted(grouping.name)}. "
-                    f"Its groups are {listed(grouping.names)}."
-                )
-    for part, rows in parts.items():
-        absent = judged & (count_codes(grouping.codes[rows], len(totals)) == 0)
-        if absent.any():
-            group = int(absent.argmax())
-            raise FairMLError(
-                f"The group {quoted(grouping.names[group])} of {quoted(grouping.name)} has "
-                f"{totals[group]:,} rows, and none is in the {part} part. Add `stratified` to the "
-                "split, set small groups aside with `ignore groups below`, or join groups with "
-                "`derive`."
-            )

@@ -1,6 +1,7 @@
 """The values of a column: how they are matched, ordered and spelt."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -8,8 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
-from fairml.reading import fold
+from fairml.errors import FairMLError
+from fairml.names import fold, quoted, suggestion
 from fairml.rows import Array
 
 Value = str | int | float | bool
@@ -20,6 +23,7 @@ DAY = pd.Timedelta(days=1)
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 _FLAGS = {"true": "1", "false": "0"}
 _NOUGHTS = re.compile(r"(-?\d+)[.,]0{1,2}")
+_SLIPS = re.compile(r"^[.,;:'\"`*]+(?!\d)|[.,;:!'\"`*]+$|(?<=[^\W\d])[-_ .](?=[^\W\d])| ")
 
 
 def plain(value: Any) -> Any:
@@ -44,9 +48,25 @@ def key_of(value: Any) -> str:
     return whole[1] if whole else _FLAGS.get(key, key)
 
 
+def loosely(key: str) -> str:
+    """A key without accents, spaces and stray punctuation, which near-identical values share."""
+    letters = unicodedata.normalize("NFD", key)
+    return _SLIPS.sub("", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", letters))
+
+
 def order_of(key: str) -> tuple[float, str]:
     """Numbers come first, by size, and then text."""
     return (float(key) if _PLAIN_NUMBER.fullmatch(key) else np.inf), key
+
+
+def column_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column, whatever the case and spaces of its name."""
+    if name in table:
+        return table[name]
+    for known in table:
+        if fold(known) == fold(name):
+            return table[known]
+    raise FairMLError(f"No column {quoted(name)} was read. {suggestion(name, table)}")
 
 
 def is_text(column: pd.Series) -> bool:
@@ -74,6 +94,11 @@ def days_of(moment: datetime) -> float:
     """A moment with a time zone is taken in UTC."""
     stamp = pd.Timestamp(moment)
     return float(((stamp.tz_convert(None) if stamp.tz else stamp) - DAY_ZERO) / DAY)
+
+
+def dates_of(days: Array) -> Array:
+    """Numbers of days as moments, to the second."""
+    return DAY_ZERO.to_datetime64().astype("M8[s]") + np.rint(days * 86_400).astype("m8[s]")
 
 
 def distinct(column: pd.Series) -> tuple[Array, list[Any]]:
@@ -126,3 +151,20 @@ def unified(column: pd.Series) -> pd.Series:
     codes = recode(codes, [place.get(key_of(text), -1) for text in texts], -1, np.int32)
     merged = categorical(codes, [spellings[key] for key in place])
     return pd.Series(merged, column.index, name=column.name)
+
+
+def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Batches as one table, with one spelling for each text value."""
+    filled = [table for table in tables if len(table)] or tables[:1]
+    if any(not table.columns.equals(filled[0].columns) for table in filled):
+        raise FairMLError("The lists of numbers in a column are not all of one length.")
+    columns = {name: _joined_column([table[name] for table in filled]) for name in filled[0]}
+    return pd.DataFrame(columns, pd.RangeIndex(sum(map(len, filled))), copy=False)
+
+
+def _joined_column(pieces: list[pd.Series]) -> pd.Series:
+    if len(pieces) == 1:
+        return unified(pieces[0])
+    if not any(map(is_text, pieces)) or all(is_text(p) and p.cat.ordered for p in pieces):
+        return pd.concat(pieces, ignore_index=True)
+    return unified(pd.Series(union_categoricals([as_text(piece) for piece in pieces])))

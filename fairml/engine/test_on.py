@@ -1,17 +1,21 @@
 """The datasets of `test on`: which of their rows can judge a fitted variant."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from fairml.data import Data
+from fairml.data.checks import refuse
+from fairml.data.counts import people_column
+from fairml.data.repeats import Repeats
+from fairml.data.values import distinct, is_text, joined, key_of, recode, spell
 from fairml.errors import FairMLError
-from fairml.names import quoted
+from fairml.names import fold, quoted
 from fairml.rows import Array
 
-_Sheet = tuple[Path, str | int | None]
+# Under another column's name these may rightly be the other way round: repaid and defaulted.
+_ANSWERS = {"yes", "no", "y", "n", "t", "f"}
 
 
 def split_name(other: Data) -> str:
@@ -19,28 +23,24 @@ def split_name(other: Data) -> str:
 
 
 def unseen(other: Data, data: Data, learnt: Array) -> Array:
-    """The positions in `other`, less the rows of a shared file that are at `learnt` in `data`."""
-    is_learnt = np.zeros(len(data), bool)
-    is_learnt[learnt] = True
-    taken: dict[_Sheet, list[Array]] = defaultdict(lambda: [np.zeros(0, np.intp)])
-    start = 0
-    for sheet, rows in _runs(data):
-        taken[sheet].append(rows[is_learnt[start : start + len(rows)]])
-        start += len(rows)
-    seen = [np.isin(rows, np.concatenate(taken[sheet])) for sheet, rows in _runs(other)]
-    positions = np.flatnonzero(~np.concatenate(seen))
+    """The positions in `other`, less the rows and units that are at `learnt` in `data`."""
+    refuse(_opposite_labels(other, data))
+    positions = np.flatnonzero(
+        ~(_same_rows(other, data, learnt) | _same_units(other, data, learnt))
+    )
     if not len(positions):
         raise FairMLError(
-            f"`{split_name(other)}` has nothing to test on: each of its rows is a "
-            f"training or validation row of {quoted(data.dataset.name)}."
+            f"`{split_name(other)}` has nothing to test on: each of its rows, or its unit, is "
+            f"among the training and validation rows of {quoted(data.dataset.name)}."
         )
+    refuse(_copied_rows(other, positions, data, learnt))
     return positions
 
 
 def cautions(other: Data, judged: int) -> Iterator[str]:
     """What a reader must know of a further dataset, of which `judged` rows were scored."""
     reasons = {
-        "that are training or validation rows": len(other) - judged,
+        "that are training or validation rows, or share their unit": len(other) - judged,
         "without a label": other.counts["unlabelled"],
         "for which `where` is unknown": other.counts["undecided"],
     }
@@ -49,6 +49,67 @@ def cautions(other: Data, judged: int) -> Iterator[str]:
             yield f"`{split_name(other)}` leaves out the rows {reason}: {count:,}."
 
 
-def _runs(data: Data) -> Iterator[tuple[_Sheet, Array]]:
-    for file, rows in data.origins:
-        yield (file.layout.path.resolve(), file.layout.source.sheet), np.asarray(rows, np.intp)
+def _same_rows(other: Data, data: Data, learnt: Array) -> Array:
+    seen, taken = np.zeros(len(other), bool), data.origins.take(learnt)
+    rows = {table.identity: taken.row[positions] for table, positions in taken.by_table()}
+    for table, positions in other.origins.by_table():
+        if table.identity in rows:
+            seen[positions] = np.isin(other.origins.row[positions], rows[table.identity])
+    return seen
+
+
+def _same_units(other: Data, data: Data, learnt: Array) -> Array:
+    """By the column of the same name where `other` has one, and else by its own `unit`."""
+    name = data.dataset.unit
+    own = name if name and fold(name) in map(fold, other.table) else other.dataset.unit
+    if name is None or own is None:
+        return np.zeros(len(other), bool)
+    known = set(map(key_of, data.column(name).take(learnt).dropna().unique().tolist()))
+    codes, units = distinct(other.column(own))
+    return recode(codes, [key_of(unit) in known for unit in units], False, bool)
+
+
+def _opposite_labels(other: Data, data: Data) -> Iterator[str]:
+    ours, theirs = data.dataset.label, other.dataset.label
+    if not (ours and theirs and ours.favorable and theirs.favorable):
+        return
+    renamed = fold(ours.column) != fold(theirs.column)
+    if renamed and not is_text(data.table[ours.column]):
+        return
+    here, there = _sides(data, ours.column), _sides(other, theirs.column)
+    for key in sorted(here.keys() & there.keys()):
+        plain = key in _ANSWERS or key.isdecimal()
+        if here[key][1] != there[key][1] and not (renamed and plain):
+            first, second = (data, other) if here[key][1] else (other, data)
+            yield (
+                f"`{split_name(other)}` must agree on what is favourable, but the label "
+                f"{quoted(here[key][0])} is favourable in {quoted(first.dataset.name)} and not in "
+                f"{quoted(second.dataset.name)}. Give both the same `favorable`."
+            )
+
+
+def _sides(data: Data, column: str) -> dict[str, tuple[str, bool]]:
+    """By key, each value of a binary label and whether it is favourable."""
+    assert data.label is not None
+    values = data.table[column].dropna().drop_duplicates()
+    return {key_of(v): (spell(v), bool(data.label[row])) for row, v in values.items()}
+
+
+def _copied_rows(other: Data, positions: Array, data: Data, learnt: Array) -> Iterator[str]:
+    """Such as a later export that holds the earlier rows too."""
+    names = [name for name in data.content_columns if name in other.table]
+    if not data.features or people_column(data.dataset) or people_column(other.dataset):
+        return
+    names = [name for name in names if data.table[name].dtype.kind == other.table[name].dtype.kind]
+    both: pd.DataFrame = joined(
+        [data.table[names].take(learnt), other.table[names].take(positions)]
+    )
+    repeats = Repeats.beyond_chance([column for _, column in both.items()])
+    ours, theirs = np.split(np.arange(len(both)), [len(learnt)])
+    if repeats and len(copies := repeats.among(theirs, ours)):
+        place = other.place(int(positions[copies[0] - len(learnt)]))
+        yield (
+            f"{len(copies):,} rows of `{split_name(other)}`, such as {place}, are also training or "
+            f"validation rows of {quoted(data.dataset.name)}, far more than chance explains. Give "
+            "both datasets a `unit`, as in `unit customer_id`, or leave them out with `where`."
+        )

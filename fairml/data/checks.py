@@ -1,0 +1,97 @@
+"""What only the whole of a dataset shows. Each check yields its findings as sentences."""
+
+from collections.abc import Iterable, Iterator
+
+from fairml.data.census import Census
+from fairml.data.purpose import Purpose
+from fairml.data.vocabulary import absent_values, other_spellings
+from fairml.errors import FairMLError
+from fairml.names import fold, listed, quoted
+from fairml.phrases import first_few
+from fairml.reading.numbers import MISSING_MARKERS
+from fairml.spec import Dataset
+
+MOST_IGNORED = 1 / 5
+
+
+def refuse(findings: Iterable[str]) -> None:
+    """Raise the first finding."""
+    for finding in findings:
+        raise FairMLError(finding)
+
+
+def faults_in_values(
+    census: Census, dataset: Dataset, purpose: Purpose, first_table: str
+) -> Iterator[str]:
+    rows = census.rows
+    if not rows["read"]:
+        yield f"The dataset {quoted(dataset.name)} has no rows: {first_table} holds no data."
+    for file, count in census.unmatched.items():
+        if count == census.lines:
+            yield f"No row of {quoted(dataset.name)} has a match in {file}. Check `join on`."
+    for vocabulary in census.vocabularies.values():
+        is_label = dataset.label and vocabulary.column == dataset.label.column
+        # Recent decisions may have no labels yet.
+        if not (is_label and purpose.predictions and vocabulary.is_empty):
+            yield from absent_values(vocabulary)
+        yield from other_spellings(vocabulary)
+    if rows["read"] == rows["filtered"] + rows["undecided"] + rows["unlabelled"]:
+        yield (
+            f"The dataset {quoted(dataset.name)} has no rows left of {rows['read']:,}: `where` is "
+            f"false for {rows['filtered']:,} and unknown for {rows['undecided']:,}, and "
+            f"{rows['unlabelled']:,} have no label."
+        )
+
+
+def faults_in_people(census: Census, dataset: Dataset, purpose: Purpose) -> Iterator[str]:
+    name, label, people = quoted(dataset.name), dataset.label, census.rows["used"]
+    if dataset.weight and not census.weight:
+        yield f"The dataset {name} has only zeros in its weight {quoted(dataset.weight)}."
+    for column, count in census.unknown.items():
+        if count == people:
+            yield f"The dataset {name} has no values in its protected column {quoted(column)}."
+    if label and census.rows["used_without_label"] == people:
+        if purpose.trains:
+            yield f"The label {quoted(label.column)} has no value in any row of {name}."
+    elif label and label.task != "regression" and len(+census.classes) < 2:
+        share = "every" if census.classes[1] else "no"
+        detail = f": {share} row is favourable ({label.favorable})" if label.favorable else ""
+        yield f"The label {quoted(label.column)} has one class{detail}."
+    for attributes in purpose.protect:
+        yield from _too_many_ignored(census, attributes)
+
+
+def _too_many_ignored(census: Census, attributes: tuple[str, ...]) -> Iterator[str]:
+    ignored, people = sorted(census.ignored(attributes)), census.rows["used"]
+    left_out = sum(census.groups[attributes][key] for key in ignored)
+    if left_out > MOST_IGNORED * people:
+        names = [quoted(census.group_name(attributes, key)) for key in ignored]
+        yield (
+            f"`ignore groups below` would leave {left_out:,.0f} of {people:,} people "
+            f"({left_out / people:.0%}) out of the gaps by {quoted(' * '.join(attributes))}, and "
+            f"the limit is a fifth. Their groups are {first_few(names, 5)}. Lower the bound, or "
+            "join groups with `derive`, as in `derive band = bin(age, [40])`."
+        )
+
+
+def doubts(census: Census, dataset: Dataset, purpose: Purpose) -> Iterator[str]:
+    """What is allowed, and worth a warning."""
+    label = dataset.label
+    outcomes = [label.column] if label else []
+    for column in dict.fromkeys([*outcomes, *(each.column for each in purpose.predictions)]):
+        vocabulary = census.vocabulary(column)
+        named = {fold(str(value)) for test in vocabulary.tests for value in test}
+        if markers := [text for text in vocabulary.used if fold(text) in MISSING_MARKERS - named]:
+            yield (
+                f"In the column {quoted(column)}, {listed(markers)} counts as an outcome. "
+                "If it stands for none, declare it with `missing`."
+            )
+    grouped = [protected.column for protected in dataset.protected]
+    for column in grouped + outcomes * bool(label and label.task == "multiclass"):
+        for family in census.vocabulary(column).lookalikes()[:3]:
+            yield (
+                f"The values {listed(family)} of {quoted(column)} are nearly the same but "
+                "are kept apart. Join them with `derive` if they are one."
+            )
+    for file, count in (+census.unmatched).items():
+        yield f"Rows without a match in {file}, which lack its columns: {count:,}."
