@@ -11,7 +11,9 @@ from typing import Any
 
 from scipy import stats
 
-from fairml.results import Record, Results
+from fairml.results import Results
+
+Record = dict[str, Any]
 
 MODELS = Path(__file__).parents[1] / "samples" / "aif360"
 STUDIES: dict[str, Any] = tomllib.loads((MODELS / "published.toml").read_text(encoding="utf-8"))
@@ -27,6 +29,8 @@ class Figure:
     ours: float | None
     verdict: str
     cause: str | None
+    # Where ours must lie, for a figure with a cause.
+    within: list[float] | None
 
 
 def figures(model: str, results: Results | None) -> Iterator[Figure]:
@@ -41,7 +45,8 @@ def figures(model: str, results: Results | None) -> Iterator[Figure]:
                 else:
                     near = row.get("noise") and abs(ours - published) <= _sampling_error(found)
                     verdict = NOISE if near else DIFFERS
-            yield Figure(row["name"], name, published, ours, verdict, row.get("cause"))
+            within = row.get("within", {}).get(name)
+            yield Figure(row["name"], name, published, ours, verdict, row.get("cause"), within)
 
 
 def code_lines(text: str, comment: str) -> int:

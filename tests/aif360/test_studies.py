@@ -63,8 +63,10 @@ def test_a_study_gives_the_published_figures_or_has_a_cause(public_data, tmp_pat
         pytest.importorskip(extra)
     results = run_model(text_of(model), tmp_path, "aif360")
     assert_all_ran(results)
-    figures = published["figures"](model, results)
-    assert not [each for each in figures if each.verdict == "differs" and not each.cause]
+    for figure in published["figures"](model, results):
+        if figure.verdict == "differs":
+            assert figure.cause, figure
+            assert figure.within[0] <= figure.ours <= figure.within[1], figure
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from aif360.algorithms.inprocessing import celisMeta
 from aif360.datasets import BinaryLabelDataset
 from scipy.linalg import pinvh
 
+from fairml.backends.shared.internals import require_members
 from fairml.predictors import Prediction, Predictor
 from fairml.rows import Array, Rows
 
@@ -61,6 +62,8 @@ class _FalseDiscovery(_ConditionalDensity, celisMeta.FalseDiscovery):
 class MetaFairClassifier(inprocessing.MetaFairClassifier):
     def __init__(self, tau: float, type: str, seed: int) -> None:
         super().__init__(tau=tau, type=type, seed=seed)
+        require_members(self, "obj")
+        require_members(vars(self)["obj"], "prob")
         self.obj: Any = {"sr": _StatisticalRate, "fdr": _FalseDiscovery}[type]()
 
     def ratio_on(self, dataset: BinaryLabelDataset) -> float:

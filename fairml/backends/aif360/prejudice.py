@@ -16,6 +16,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from fairml.backends.shared.internals import require_members
 from fairml.predictors import Prediction, Predictor
 from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
 from fairml.steps.learner import Learner
@@ -30,6 +31,7 @@ TOLERANCE = 1e-3
 
 class PrejudiceRemover(_library.LRwPRType4):
     def __init__(self, eta: float, exact_gradient: bool, max_iter: int) -> None:
+        require_members(_library.LRwPRType4, "init_coef", "loss", "grad_loss")
         super().__init__(eta=eta)
         self.exact_gradient, self.max_iter = exact_gradient, max_iter
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from aif360.algorithms.postprocessing import RejectOptionClassification
 
+from fairml.backends.shared.internals import require_members
 from fairml.predictors import Prediction, Predictor
 from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
 
@@ -52,6 +53,7 @@ def search_band(method: RejectOptionClassification, rows: Rows, prediction: Pred
 
     excess = np.maximum(0, np.maximum(method.metric_lb - gap, gap - method.metric_ub))
     best = np.argmax(np.where(excess == excess.min(), recalls, -np.inf))
+    require_members(method, "classification_threshold", "ROC_margin")
     method.classification_threshold, method.ROC_margin = threshold[best], margin[best]
     return float(gap[best])
 

@@ -11,6 +11,7 @@ import numpy as np
 from fairlearn import preprocessing
 
 from fairml.backends.shared.groups import with_known_group
+from fairml.backends.shared.internals import require_members
 from fairml.errors import FairMLError
 from fairml.predictors import Prediction, Predictor
 from fairml.rows import Feature, Rows
@@ -43,6 +44,7 @@ def sample(train: Rows, max_rows: int | None) -> Rows:
 
 
 def check_convergence(learner: Learner, method: PrototypeRepresentationLearner) -> None:
+    require_members(preprocessing.PrototypeRepresentationLearner, "_objective")
     if method.n_iter_ >= method.max_iter:
         advice = "raise max_iter"
     elif method.evaluations > SCIPY_EVALUATIONS:

@@ -18,6 +18,8 @@ from fairml.rows import UNKNOWN, Array, Rows
 from fairml.steps.learner import Learner
 from fairml.steps.replicating import by_weight
 
+_RULE_FIELDS = {"p0", "operation0", "p1", "operation1", "p_ignore", "prediction_constant"}
+
 
 class GivenScores(BaseEstimator):
     """Stands in for a fitted classifier: its one input column is already the score."""
@@ -67,7 +69,13 @@ class GroupRules(Predictor):
 
     @classmethod
     def of(cls, predictor: Predictor, optimizer: ThresholdOptimizer) -> Self:
-        return cls(predictor, optimizer.interpolated_thresholder_.interpolation_dict)
+        rules = optimizer.interpolated_thresholder_.interpolation_dict
+        if unknown := {name for rule in rules.values() for name in rule} - _RULE_FIELDS:
+            raise FairMLError(
+                f"The installed ThresholdOptimizer's rules have `{min(unknown)}`, which FairML's "
+                "adapter would ignore. Use a newer FairML, or the other backend."
+            )
+        return cls(predictor, rules)
 
     def predict(self, rows: Rows) -> Prediction:
         before = self.predictor.predict(rows)

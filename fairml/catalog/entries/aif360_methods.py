@@ -18,6 +18,7 @@ ENTRIES = (
         "the privileged one. Takes the band with the best balanced accuracy that meets the bound "
         "(Kamiran, Karim and Zhang 2012).",
         stage="post",
+        gives_scores=False,
         target="statistical_parity_difference",
         needs_sides=True,
         needs_validation=True,
@@ -146,6 +147,7 @@ ENTRIES = (
         "Decides by a random mix of the learner's rounds (Kearns et al. 2018).",
         stage="own",
         target="equal_opportunity_gap",
+        gives_scores=False,
         takes_weights=False,
         parameters=(
             SUBGROUP_CONSTRAINT,
