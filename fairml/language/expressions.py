@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 from fairml.language.spans import Span
 
 Scalar: TypeAlias = str | int | float | bool | None
+# None is a type that only the data can tell.
+Type: TypeAlias = typing.Literal["a number", "text", "a condition", "a date"] | None
 
 
 @typing.dataclass_transform(frozen_default=True)

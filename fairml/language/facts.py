@@ -17,6 +17,7 @@ from fairml.language.model import (
     Protect,
     Protected,
     Require,
+    Select,
     Study,
 )
 from fairml.language.values import entry_for
@@ -180,6 +181,7 @@ class Facts:
             "predictions": metric.needs_predictions and not self.has_predictions,
             "scores": metric.needs_scores and not self.has_scores,
             "repair": metric.needs_repair and not self.repairs_features,
+            "controls": metric.needs_controls and not self.study.names("controls"),
             "sides": metric.needs_sides and not any(map(has_sides, self.groupings)),
         }
         return next((what for what in lacks if lacks[what]), None)
@@ -210,6 +212,12 @@ class Facts:
             if self._can_take([MITIGATIONS[name] for name, _ in chain])
         ]
 
+    @cached_property
+    def selects_by_score(self) -> bool:
+        goals = [clause.goal for clause in self.study.all(Select)]
+        calls = (call for goal in goals for call in (goal.metric, goal.gap) if call)
+        return any(getattr(entry_for(call, METRICS), "needs_scores", False) for call in calls)
+
     def _can_take(self, chain: list[Mitigation]) -> bool:
         prepared = (entry_for(call, MITIGATIONS) for call in self.study.calls("prepare"))
         steps = [*filter(None, prepared), *chain]
@@ -217,6 +225,7 @@ class Facts:
         classifiers = [estimator_for(call) for call in self.classifiers]
         return not any(
             self.task not in step.tasks
+            or (self.selects_by_score and not step.gives_scores)
             or (step.stage in ("pre", "in") and not self.classifiers)
             or (step.needs_validation and "validation" not in self.parts)
             or (step.needs_sides and not all(map(has_sides, self.groupings)))
@@ -227,6 +236,11 @@ class Facts:
             )
             for step in chain
         ) and not any(any(ignored_weights(weighted, steps, entry)) for entry in classifiers)
+
+
+def gives_scores(chain: Sequence[Call]) -> bool:
+    entries = (entry_for(call, MITIGATIONS) for call in chain)
+    return all(entry is None or entry.gives_scores for entry in entries)
 
 
 def brings_classifier(chain: Sequence[Call]) -> bool:

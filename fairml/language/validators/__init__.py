@@ -12,6 +12,7 @@ from fairml.language.validators.datasets import (
     check_dataset_clauses,
 )
 from fairml.language.validators.metrics import check_metrics
+from fairml.language.validators.predictions import check_predictions
 from fairml.language.validators.steps import check_steps
 from fairml.language.validators.studies import check_study
 from fairml.language.validators.variants import check_variants
@@ -39,6 +40,7 @@ def validate(model: Model, scope: Scope, findings: Findings) -> None:
         known_columns = columns.get(facts.dataset) or Columns(unknown, findings)
         check_block(study, findings)
         check_study(facts, scope, known_columns, findings)
+        check_predictions(facts, known_columns, findings)
         check_steps(facts, known_columns, findings)
         check_variants(facts, findings)
         check_metrics(facts, known_columns, findings)

@@ -16,6 +16,7 @@ from fairml.language.model import (
     Description,
     FittedModel,
     Forbid,
+    FreeText,
     Names,
     Prediction,
     Protected,
@@ -114,6 +115,10 @@ def _check_repeats(block: Block, findings: Findings) -> None:
         findings.repeated(name.span, first.span, message, fix)
     for name, first in repeats((_key(clause), clause.column) for clause in block.all(Prediction)):
         findings.repeated(name.span, first.span, "This prediction is given twice.")
+    texts = [name for clause in block.all(FreeText) for name in clause.columns]
+    for names in (texts, block.names("controls")):
+        for name, first in repeats((fold(name.text), name) for name in names):
+            findings.repeated(name.span, first.span, f"{quoted(name.text)} is listed twice.")
     for clause in block.all(Names, "columns"):
         for name, first in repeats((fold(name.text), name) for name in clause.names):
             message = f"Two columns are called {quoted(name.text)}."

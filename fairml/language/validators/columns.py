@@ -11,7 +11,7 @@ from fairml.errors import FairMLError
 from fairml.language.constants import write_name, write_text
 from fairml.language.dataset_facts import derives_of, models_of
 from fairml.language.diagnostics import Findings
-from fairml.language.expressions import Conditional, Expression, Literal, Name
+from fairml.language.expressions import Conditional, Expression, Literal, Name, Type
 from fairml.language.model import Dataset, Label, Protected, Source, StandIn
 from fairml.language.source_options import source_options
 from fairml.language.wording import joined, listed, quoted
@@ -31,6 +31,8 @@ class Columns:
         made += [clause.column for clause in dataset.all(Protected) if clause.probabilities]
         self._made = {fold(name.text): name.text for name in made}
         self.layouts: list[Layout] = []
+        # The types of the derived columns, once their expressions are checked.
+        self.types: dict[str, Type] = {}
         self.joined: list[Layout] = []
         self._has_every_row = False
         # The columns of each file, by their folded names.

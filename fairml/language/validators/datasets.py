@@ -10,12 +10,13 @@ from fairml.language.dataset_facts import (
     roles_of,
 )
 from fairml.language.diagnostics import Findings
-from fairml.language.expressions import Name, columns_in
+from fairml.language.expressions import Name, Type, columns_in
 from fairml.language.model import (
     Count,
     Criterion,
     Dataset,
     Derive,
+    FittedModel,
     FreeText,
     Label,
     Missing,
@@ -24,9 +25,10 @@ from fairml.language.model import (
     Split,
     Where,
 )
+from fairml.language.validators.added_columns import check_added_columns
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion, check_sides
-from fairml.language.validators.expressions import Type, Typing, type_of_constant
+from fairml.language.validators.expressions import Typing, type_of_constant
 from fairml.language.validators.sources import check_parts, check_source, check_split
 from fairml.language.wording import quoted
 from fairml.reading import fold
@@ -54,7 +56,7 @@ def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> Non
     """What holds for a dataset with all that it inherits."""
     sources = dataset.all(Source)
     columns.read_headers(source for source in sources if not findings.has_error_in(source.span))
-    types = _check_expressions(dataset, columns, findings)
+    types = columns.types = _check_expressions(dataset, columns, findings)
     for name in dataset.names("features", "drop", "categorical"):
         columns.check(name, pattern=True)
     by = [split.by for split in dataset.all(Split) if split.by]
@@ -66,10 +68,12 @@ def check_dataset(dataset: Dataset, columns: Columns, findings: Findings) -> Non
         columns.check_values(column, criterion.values)
         _check_derived_criterion(column, criterion, types.get(fold(column.text)), findings)
     _check_roles(dataset, findings)
+    check_added_columns(dataset, columns, findings)
     if dataset.complete:
         check_parts(dataset, findings)
         _check_reveal(dataset, findings)
         _check_sample(dataset, findings)
+        _check_counts(dataset, findings)
 
 
 def _criteria(dataset: Dataset) -> list[tuple[Name, Criterion]]:
@@ -126,7 +130,8 @@ def _check_derived_criterion(
 
 def _check_roles(dataset: Dataset, findings: Findings) -> None:
     roles: dict[str, tuple[str, Name]] = {}
-    for role, name in roles_of(dataset):
+    outputs = [("a model's output", clause.column) for clause in dataset.all(FittedModel)]
+    for role, name in [*outputs, *roles_of(dataset)]:
         earlier, first = roles.setdefault(fold(name.text), (role, name))
         if earlier != role:
             message = f"{quoted(name.text)} cannot be both {earlier} and {role}."
@@ -136,7 +141,7 @@ def _check_roles(dataset: Dataset, findings: Findings) -> None:
     for name in [*features, *dataset.names("reveal")]:
         role, first = roles.get(fold(name.text), ("", name))
         fix = f"Take it out of `{'features' if name in features else 'reveal'}`."
-        if role not in ("", "protected", "a probability"):
+        if role not in ("", "protected", "a probability", "a model's output"):
             code = "label-as-feature" if role == "the label" else "conflict"
             message = f"{quoted(name.text)} is {role}, so it cannot be a feature."
             findings.error(code, name.span, message, fix, see=(first.span, f"it is {role} here"))
@@ -155,6 +160,15 @@ def _check_reveal(dataset: Dataset, findings: Findings) -> None:
             message = f"{quoted(name.text)} is both dropped and revealed."
             see = (first.span, "it is dropped here")
             findings.error("conflict", name.span, message, "Keep one of the two.", see=see)
+
+
+def _check_counts(dataset: Dataset, findings: Findings) -> None:
+    label = dataset.first(Label)
+    for name in dataset.names("frequency") if label and label.out_of else ():
+        assert label
+        message = "`out of` already says how many people each line stands for."
+        see = (label.span, "the counts")
+        findings.error("conflict", name.span, message, "Remove `frequency`.", see=see)
 
 
 def _check_sample(dataset: Dataset, findings: Findings) -> None:

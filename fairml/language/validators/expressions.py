@@ -1,7 +1,6 @@
 """Works out the type of an expression, and reports the parts that cannot go together."""
 
 import re
-import typing
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -10,14 +9,12 @@ from fairml.language import expressions as ex
 from fairml.language import limits
 from fairml.language.constants import write_name
 from fairml.language.diagnostics import Findings
+from fairml.language.expressions import Type
 from fairml.language.validators.arguments import check_rising
 from fairml.language.validators.columns import Columns
 from fairml.language.values import is_number
 from fairml.language.wording import quoted
 from fairml.reading import fold
-
-# None is a type that only the data can tell.
-Type = typing.Literal["a number", "text", "a condition", "a date"] | None
 
 _BARE_DATE = re.compile(r"(?P<iso>\d{4}-\d\d-\d\d)|\d{4}([-/]\d\d?){2}|(\d\d?[-/]){2}\d{4}")
 

@@ -1,26 +1,15 @@
 """Checks that each metric applies, and that `require`, `select` and `threshold` can be met."""
 
-from math import inf
-
 from fairml.catalog import METRICS, Metric
 from fairml.language.diagnostics import Findings, Replacement
-from fairml.language.expressions import Literal
-from fairml.language.facts import Facts
+from fairml.language.facts import Facts, gives_scores, is_score
 from fairml.language.forms import FORMS
-from fairml.language.model import Baseline, Call, Goal, Require, Select, Threshold
-from fairml.language.validators.arguments import check_rising
+from fairml.language.model import Call, Goal, Require, Select, Threshold
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
 from fairml.language.validators.needs import require_classifier, require_sides, require_validation
-from fairml.language.values import constant
-
-# The nearest metric that needs no privileged side.
-_WITHOUT_SIDES = {
-    "statistical_parity_difference": "demographic_parity_difference",
-    "disparate_impact": "demographic_parity_ratio",
-    "equal_opportunity_difference": "equal_opportunity_gap",
-    "average_odds_difference": "equalized_odds_difference",
-}
+from fairml.language.validators.requirements import check_requirements
+from fairml.language.wording import quoted
 
 
 def check_metrics(facts: Facts, columns: Columns, findings: Findings) -> None:
@@ -41,12 +30,25 @@ def check_metrics(facts: Facts, columns: Columns, findings: Findings) -> None:
         if has_classifier and clause is [*selections, *requirements][0]:
             require_validation(facts, clause.keyword.span, f"{what} picks a variant", findings)
     for requirement in requirements:
-        _check_requirement(requirement, checked(requirement.metric), findings)
+        checked(requirement.metric)
+    check_requirements(facts, findings)
     searches = [threshold.goal for threshold in study.all(Threshold) if threshold.goal]
     for goal in [*(selection.goal for selection in selections), *searches]:
         for call in filter(None, (goal.metric, goal.gap)):
             if metric := checked(call):
                 _check_goal(goal, call, metric, goal in searches, findings)
+                if metric.needs_scores and goal not in searches and facts.has_scores:
+                    _check_scores(call, facts, findings)
+
+
+def _check_scores(call: Call, facts: Facts, findings: Findings) -> None:
+    """`select` may be left with any one variant, so each needs a value."""
+    lasts = (chain[-1] for chain in facts.chains if not gives_scores(chain))
+    plain = (clause.column for clause in facts.predictions if not is_score(clause))
+    for name in [*(last.name for last in lasts), *plain][:1]:
+        message = f"`{call.name.text}` needs scores, and {quoted(name.text)} gives only decisions."
+        fix = "Select by a metric of decisions, such as `balanced_accuracy`, or leave that variant out."
+        findings.error("bad-goal", call.name.span, message, fix, see=(name.span, "no scores here"))
 
 
 def _check_applies(
@@ -60,7 +62,10 @@ def _check_applies(
     if lack == "label":
         message = f"{name} needs the true outcomes, and the dataset has no label."
         fix = f"Add one, like `{FORMS['label']}`."
-    elif lack in ("predictions", "scores") and not is_audit:
+    elif lack == "controls":
+        message = f"{name} adjusts for legitimate factors, and the study names none."
+        fix = f"Add a clause like `{FORMS['controls']}`."
+    elif lack in ("predictions", "scores") and not (is_audit or facts.predictions):
         if not judged:
             require_classifier(facts, call.name.span, name, findings)
         return
@@ -78,45 +83,10 @@ def _check_applies(
         fix = "List it after `metrics`."
     else:
         if lack == "sides" or (judged and metric.needs_sides):
-            instead = _WITHOUT_SIDES.get(metric.name, "")
+            instead = metric.without_sides or ""
             require_sides(facts, call, facts.groupings, findings, instead)
         return
     findings.error("metric-not-applicable", call.name.span, message, fix)
-
-
-def _check_requirement(clause: Require, metric: Metric | None, findings: Findings) -> None:
-    operator = clause.operator
-    if operator.text in ("<", ">"):
-        message, edit = "A requirement includes its bound.", f"{operator.text}="
-        findings.error("bad-requirement", operator.span, message, f"Write `{edit}`.", edit=edit)
-    elif operator.text in ("==", "!="):
-        message = "A measured value never equals a number exactly."
-        fix = f"Give a range, like `{FORMS['require']}`."
-        findings.error("bad-requirement", operator.span, message, fix)
-    elif isinstance(clause.low, Literal) and isinstance(clause.high, Literal):
-        check_rising(clause.low, clause.high, findings)
-    last = clause.high or clause.low
-    assert last
-    span = operator.span.to(last.span)
-    if metric is None or findings.has_error_in(span) or isinstance(last, Baseline):
-        return
-    low = constant(clause.low) if isinstance(clause.low, Literal) else -inf
-    high = constant(clause.high) if isinstance(clause.high, Literal) else inf
-    least, most = metric.bounds
-    least, most = -inf if least is None else least, inf if most is None else most
-    possible = f"`{metric.name}` lies between {least:g} and {most:g}".replace("inf", "infinity")
-    fix = "Give a bound inside that range; 80% is `0.8`."
-    if low > most or high < least:
-        findings.error("bad-requirement", span, f"This is never met: {possible}.", fix)
-    elif low <= least and high >= most:
-        findings.warning("bad-requirement", span, f"This is always met: {possible}.", fix)
-    elif metric.family == "two-sided" and metric.ideal == 0 and low == -inf and high > 0:
-        edit = f"in -{last.span.text}..{last.span.text}"
-        message = f"`{metric.name}` has a sign, so a gap of any size below zero would pass."
-        findings.warning("bad-requirement", span, message, f"Write `{edit}`.", edit=edit)
-    elif metric.per_grouping and metric.ideal is not None and not low <= metric.ideal <= high:
-        message = f"Groups that are treated alike give {metric.ideal:g}, which would fail this."
-        findings.warning("bad-requirement", span, message, "Check the direction of the bound.")
 
 
 def _check_goal(

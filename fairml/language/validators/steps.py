@@ -188,4 +188,7 @@ def _check_auto(facts: Facts, findings: Findings) -> None:
         elif facts.certain and not facts.automatic_chains:
             message = "None of the mitigations that `auto` stands for suits this experiment."
             fix = "Add a `classifier` or `regressor`, or name the mitigations yourself."
+            if facts.selects_by_score:
+                message = "`auto` would decide without scores here, and `select` needs them."
+                fix = "Select by a metric of decisions, such as `balanced_accuracy`."
             findings.error("conflict", clause.calls[0].span, message, fix)

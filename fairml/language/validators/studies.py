@@ -12,7 +12,6 @@ from fairml.language.model import (
     Clause,
     Dataset,
     Label,
-    Over,
     Prediction,
     Protect,
     Protected,
@@ -22,8 +21,6 @@ from fairml.language.source_options import ABOUT
 from fairml.language.validators.arguments import check_arguments, check_choices, check_series
 from fairml.language.validators.blocks import repeats
 from fairml.language.validators.columns import Columns
-from fairml.language.validators.criteria import check_criterion
-from fairml.language.validators.expressions import Typing
 from fairml.language.validators.needs import require_classifier, require_validation
 from fairml.language.values import constant, is_number
 from fairml.language.wording import listed, quoted
@@ -36,16 +33,6 @@ def check_study(facts: Facts, scope: Scope, columns: Columns, findings: Findings
     study = facts.study
     _check_needs(study.dataset, facts.dataset, study.kind == "experiment", findings)
     _check_protect(facts, findings)
-    for clause in study.all(Prediction):
-        columns.check(clause.column)
-        if clause.favorable:
-            columns.check_values(clause.column, clause.favorable.values)
-            check_criterion(clause.favorable, findings, ranks=True)
-        if clause.among:
-            Typing({}, columns, findings).check(clause.among, "a condition")
-        _check_prediction(clause, facts, findings)
-    for name in [*study.names("controls"), *(clause.column for clause in study.all(Over))]:
-        columns.check(name)
     if about := study.all(About):
         entries = [entry for clause in about for entry in clause.entries]
         check_arguments(about[0].keyword, entries, ABOUT, None, findings)
@@ -158,23 +145,6 @@ def _check_audit(facts: Facts, findings: Findings) -> None:
         message = "The audit has nothing to judge: no predictions and no label."
         fix = f"Add a clause like `{FORMS['prediction']}`, or give the dataset a `label`."
         findings.error("missing-clause", facts.study.name.span, message, fix)
-
-
-def _check_prediction(clause: Prediction, facts: Facts, findings: Findings) -> None:
-    if not facts.certain:
-        return
-    if clause.favorable and facts.task != "binary":
-        message = f"`favorable` makes a yes or a no, but the label is {facts.label_kind}."
-        fix = "Leave it out to judge the predictions as they are, or make the label binary."
-        findings.error("wrong-task", clause.favorable.span, message, fix)
-    elif not clause.favorable and facts.task == "binary":
-        message = "This does not say which predictions are favourable."
-        fix = f"Write it like `{FORMS['prediction']}`, or give a label that is not binary."
-        findings.error("wrong-task", clause.span, message, fix)
-    elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
-        message = "This is the label's own column, so every prediction would be right."
-        fix = "Remove `prediction` to judge the labels alone."
-        findings.warning("conflict", clause.column.span, message, fix)
 
 
 def _check_experiment(facts: Facts, findings: Findings) -> None:
