@@ -1,6 +1,8 @@
 """Which of a plan's methods a backend has, and what must be installed for them."""
 
+from collections.abc import Iterator
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from fairml.catalog import ESTIMATORS
@@ -10,9 +12,16 @@ from fairml.language.expressions import Name
 from fairml.language.spans import Span
 from fairml.phrases import how_to_install
 from fairml.plan import Plan, plan_of
-from fairml.spec import Audit, Experiment, Step, Sweep
+from fairml.spec import Audit, Dataset, Experiment, Step, Sweep
 
 from .backends import Backend, all_backends, method_entry
+
+# By the suffix of a model's file: the extra that opens it, and that extra's module.
+_MODEL_EXTRAS = {
+    ".onnx": ("onnx", "onnxruntime"),
+    **dict.fromkeys([".json", ".ubj", ".bst"], ("xgboost", "xgboost")),
+    **dict.fromkeys([".txt", ".lgb"], ("lightgbm", "lightgbm")),
+}
 
 
 def is_library_estimator(step: Step) -> bool:
@@ -94,9 +103,24 @@ def _mitigates(backend: Backend, study: Experiment) -> bool:
     )
 
 
+def _extras_of(dataset: Dataset) -> Iterator[tuple[str, str, str]]:
+    """Each column that needs an extra, with that extra and the module to look for."""
+    for text in dataset.texts:
+        if text.embed:
+            yield f"`{text.column}`", "sentence_transformers", "sentence_transformers"
+    for model in dataset.models:
+        if needed := _MODEL_EXTRAS.get(Path(model.path or "").suffix.lower()):
+            yield f"`{model.name}`", *needed
+
+
 def missing_extras(backend: Backend, plan: Plan) -> list[str]:
     """A sentence for each method that needs something that is not installed."""
-    sentences = []
+    sentences = [
+        f"{subject} needs {module}, which is not installed. {how_to_install(extra)}"
+        for dataset in plan.datasets
+        for subject, extra, module in _extras_of(dataset)
+        if find_spec(module) is None
+    ]
     for study in plan.studies:
         for step in study.steps:
             estimator, method = ESTIMATORS.get(step.name), backend.method(step.name)
@@ -118,11 +142,13 @@ def diagnostics_of(checked: Checked) -> list[Diagnostic]:
     blocks = [*checked.model.studies, *checked.datasets.values()]
     names = [node for block in blocks for node in block.walk() if isinstance(node, Name)]
     for sentence in readiness(plan_of(checked)):
-        message, _, fix = sentence.partition(". ")
+        message, _, fix = sentence.partition(" installed. ")
         subject = message.partition(" needs ")[0].strip("`").lower()
         spans = (name.span for name in names if name.text.lower() == subject)
         span = next(spans, Span(checked.document, 0, 0))
-        found.append(Diagnostic("not-installed", f"{message}.", span, fix, severity="warning"))
+        found.append(
+            Diagnostic("not-installed", f"{message} installed.", span, fix, severity="warning")
+        )
     return found
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairml.errors import FairMLError
-from fairml.language.diagnostics import Diagnostic, Findings
-from fairml.language.imports import READING_FIX, Scope, read_document
+from fairml.language.diagnostics import Diagnostic, Diagnostics
+from fairml.language.imports import READING_FIX, KnownDatasets, read_document
 from fairml.language.inheritance import GivenData
 from fairml.language.model import Dataset, Model
 from fairml.language.parser import parse_with_tree
@@ -70,11 +70,11 @@ def check_text(
     model, syntax_errors, tree = parse_with_tree(document)
     if model is None:
         return Checked(document, tuple(syntax_errors))
-    findings = Findings()
+    diagnostics = Diagnostics()
     for diagnostic in syntax_errors:
-        findings.add(diagnostic)
-    scope = Scope(model, findings, inputs.data if inputs else None)
-    validate(model, scope, findings)
+        diagnostics.add(diagnostic)
+    datasets = KnownDatasets(model, diagnostics, inputs.data if inputs else None)
+    validate(model, datasets, diagnostics)
     if inputs:
-        check_inputs(model, scope, inputs.models, inputs.complete, findings)
-    return Checked(document, findings.in_order(), model, scope.merged, tree)
+        check_inputs(model, datasets, inputs.models, inputs.complete, diagnostics)
+    return Checked(document, diagnostics.in_order(), model, datasets.merged, tree)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from fairml.language import limits
 from fairml.language.expressions import Name
 from fairml.language.spans import Span
-from fairml.language.wording import listed, nearest, quoted
+from fairml.language.wording import as_code, listed, nearest
 
 
 class Replacement(NamedTuple):
@@ -52,8 +52,8 @@ def _place(span: Span) -> dict[str, Any]:
     }
 
 
-class Findings:
-    """The diagnostics of one check. The same finding at the same place is kept once."""
+class Diagnostics:
+    """The diagnostics of one check. The same one at the same place is kept once."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[Span, str, str], Diagnostic] = {}
@@ -97,7 +97,7 @@ class Findings:
             self.error(code, name.span, message, otherwise or f"Use {listed(known, 'or')}.")
         else:
             self.error(
-                code, name.span, message, f"Did you mean {quoted(meant)}?", edit=spell(meant)
+                code, name.span, message, f"Did you mean {as_code(meant)}?", edit=spell(meant)
             )
 
         return meant

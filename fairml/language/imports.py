@@ -7,13 +7,13 @@ from pathlib import Path
 
 from fairml.errors import FairMLError
 from fairml.language import limits
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Name
 from fairml.language.inheritance import GivenData, merged, with_data
 from fairml.language.model import Dataset, Import, Model
 from fairml.language.parser import parse
 from fairml.language.spans import Document, Span
-from fairml.language.wording import listed, quoted
+from fairml.language.wording import as_code, listed
 
 STD_FOLDER = Path(__file__).parent.parent / "std"
 
@@ -21,13 +21,13 @@ STD_FOLDER = Path(__file__).parent.parent / "std"
 def read_document(path: Path) -> Document:
     try:
         if not path.is_file():
-            raise FairMLError(f"There is no file {quoted(path.name)} in {path.parent.absolute()}.")
+            raise FairMLError(f"There is no file {as_code(path.name)} in {path.parent.absolute()}.")
         with path.open(encoding="utf-8-sig") as file:
             return Document(path, file.read(limits.MODEL_CHARACTERS + 1))
     except UnicodeDecodeError as error:
-        raise FairMLError(f"{quoted(path.name)} is not UTF-8 text.") from error
+        raise FairMLError(f"{as_code(path.name)} is not UTF-8 text.") from error
     except OSError as error:
-        raise FairMLError(f"{quoted(path.name)} cannot be read: {error.strerror}.") from error
+        raise FairMLError(f"{as_code(path.name)} cannot be read: {error.strerror}.") from error
 
 
 READING_FIX = "Give the path of a .fairml file that is saved as UTF-8."
@@ -55,13 +55,13 @@ def import_path(node: Import) -> Path | None:
     return std_modules().get(node.target.text.lower())
 
 
-class Scope:
+class KnownDatasets:
     """The datasets that a model can name."""
 
     def __init__(
-        self, model: Model, findings: Findings, data: Mapping[str, GivenData] | None = None
+        self, model: Model, diagnostics: Diagnostics, data: Mapping[str, GivenData] | None = None
     ) -> None:
-        self._findings = findings
+        self._diagnostics = diagnostics
         self._visited: set[str] = set()
         # False when an import failed, so that an unknown dataset may well be in it.
         self._complete = True
@@ -81,7 +81,7 @@ class Scope:
             inherited += sum(base.span.end - base.span.start for base in line[1:])
             if line[1:] and inherited > limits.INHERITED_CHARACTERS:
                 message = f"Datasets can inherit {limits.INHERITED_CHARACTERS:,} characters in all."
-                findings.error("limit", dataset.name.span, message, "Use fewer of them.")
+                diagnostics.error("limit", dataset.name.span, message, "Use fewer of them.")
             self.merged[name] = merged(line)
 
     def find(self, name: Name) -> Dataset | None:
@@ -94,15 +94,15 @@ class Scope:
     def _supply(self, name: str, data: GivenData, top: Span) -> None:
         dataset = self.declared.get(name)
         if dataset is None:
-            message = f"Data is given for {quoted(name)}, but the model has no such dataset."
+            message = f"Data is given for {as_code(name)}, but the model has no such dataset."
             fix = f"Give it for {listed(self.declared, 'or')}."
-            self._findings.error("unknown-dataset", top, message, fix)
+            self._diagnostics.error("unknown-dataset", top, message, fix)
             return
         sources = self.merge(dataset).row_sources
         if part := next((source.part for source in sources if source.part), None):
             message = f"The files of `{name}` make up its parts, so one table cannot stand in."
             fix = "Extend it with a `source` and a `split`, and give the data for that dataset."
-            self._findings.error("bad-split", part.span, message, fix)
+            self._diagnostics.error("bad-split", part.span, message, fix)
         else:
             self._supplied[name] = with_data(dataset, sources, data)
 
@@ -121,10 +121,10 @@ class Scope:
         if base is line[0] and base.name.text == min(member.name.text for member in line):
             circle = " → ".join(member.name.text for member in [*line, base])
             message = f"Datasets extend each other in a circle: {circle}."
-            self._findings.error("cycle", name.span, message, "Remove one `extends`.")
+            self._diagnostics.error("cycle", name.span, message, "Remove one `extends`.")
         elif len(line) > limits.EXTENDS_DEPTH and base not in line:
             message = f"`extends` can go at most {limits.EXTENDS_DEPTH} datasets deep."
-            self._findings.error("limit", line[0].name.span, message, "Merge some of them.")
+            self._diagnostics.error("limit", line[0].name.span, message, "Merge some of them.")
         return base not in line and len(line) <= limits.EXTENDS_DEPTH
 
     def _declaration(self, name: Name) -> Dataset | None:
@@ -133,8 +133,8 @@ class Scope:
             known = list(self.declared)
             if module := std_datasets().get(name.text):
                 fix, known = f"Add `import {module}` at the top.", []
-            message = f"There is no dataset {quoted(name.text)}."
-            self._findings.unknown("unknown-dataset", name, message, known, fix)
+            message = f"There is no dataset {as_code(name.text)}."
+            self._diagnostics.unknown("unknown-dataset", name, message, known, fix)
         return self._supplied.get(name.text)
 
     def _gather(self, model: Model, trail: dict[str, Path]) -> None:
@@ -144,22 +144,24 @@ class Scope:
         for dataset in model.datasets:
             first = self.declared.setdefault(dataset.name.text, dataset)
             if first is not dataset:
-                message = f"There are two datasets called {quoted(dataset.name.text)}."
-                self._findings.repeated(dataset.name.span, first.name.span, message, "Rename one.")
+                message = f"There are two datasets called {as_code(dataset.name.text)}."
+                self._diagnostics.repeated(
+                    dataset.name.span, first.name.span, message, "Rename one."
+                )
 
     def _follow(self, node: Import, trail: dict[str, Path]) -> bool:
         path, span = import_path(node), node.target.span
         if path is None:
-            message = f"FairML ships no {quoted(node.target.text)}."
+            message = f"FairML ships no {as_code(node.target.text)}."
             fix = f"Use {listed(std_modules(), 'or')}; a file's path goes in quotes."
-            self._findings.unknown("import", node.target, message, std_modules(), fix)
+            self._diagnostics.unknown("import", node.target, message, std_modules(), fix)
             return False
         # A null character names no file, and `realpath` refuses it.
         identity = os.path.realpath(str(path).replace("\0", "\ufffd"))
         if identity in trail:
             circle = [*list(trail.values())[list(trail).index(identity) :], path]
             message = f"Files import each other in a circle: {' → '.join(p.name for p in circle)}."
-            self._findings.error("cycle", span, message, "Move what they share to a third file.")
+            self._diagnostics.error("cycle", span, message, "Move what they share to a third file.")
             return False
         if identity in self._visited:
             return True
@@ -168,24 +170,24 @@ class Scope:
                 f"A model can import at most {limits.IMPORTED_FILES} files, "
                 f"{limits.IMPORT_DEPTH} deep."
             )
-            self._findings.error("limit", span, message, "Merge some of the files.")
+            self._diagnostics.error("limit", span, message, "Merge some of the files.")
             return False
         self._visited.add(identity)
         try:
             document = read_document(path)
         except FairMLError as error:
-            self._findings.error("import", span, str(error), READING_FIX)
+            self._diagnostics.error("import", span, str(error), READING_FIX)
             return False
         self._characters += len(document.text)
         if self._characters > limits.MODEL_CHARACTERS:
             message = (
                 f"With its imports, a model has at most {limits.MODEL_CHARACTERS:,} characters."
             )
-            self._findings.error("limit", span, message, "Import only what the studies use.")
+            self._diagnostics.error("limit", span, message, "Import only what the studies use.")
             return False
-        imported, diagnostics = parse(document)
-        for diagnostic in diagnostics:
-            self._findings.add(diagnostic)
+        imported, syntax_errors = parse(document)
+        for diagnostic in syntax_errors:
+            self._diagnostics.add(diagnostic)
         if imported:
             self._gather(imported, {**trail, identity: path})
         return imported is not None

@@ -11,7 +11,7 @@ from fairml.language.spans import Document, Span
 from fairml.language.syntax_errors import Failure, attempt
 from fairml.language.syntax_messages import ExplainedMistake
 from fairml.language.tokens import tokenize
-from fairml.reading import is_pattern
+from fairml.names import is_pattern
 
 MOST_SYNTAX_ERRORS = 20
 # Each syntax error costs another parse, so a long text gets fewer.

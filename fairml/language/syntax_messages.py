@@ -8,14 +8,15 @@ from fairml.language.forms import DATASET_CLAUSES, DECLARATIONS, FORMS
 from fairml.language.spans import Span
 from fairml.language.syntax_errors import Mistake
 from fairml.language.tokens import Token
-from fairml.language.wording import joined, nearest, quoted
+from fairml.language.wording import as_code, joined, nearest
 
 _COMPARATORS = {"==", "!=", "<=", ">=", "<", ">"}
 _OPERATORS = _COMPARATORS | {"+", "-", "*", "/", "is", "not", "in", "and", "or"}
 _OPERAND_STARTS = {"if", "not", "true", "false", "none", "(", "[", "-", "NumberToken", "TextToken"}
 _NAMES = {"NameToken", "QualifiedNameToken", "PatternToken", "BacktickToken"}
 _NOUNS = {"NumberToken": "a number", "TextToken": "text in quotes", "EOF": "the end of the file"}
-_UNSAID = {"favourable", "above", "top"}
+_UNSAID = {"favourable", "above", "top", "bottom", "%"}
+_COLUMN_CLAUSES = {"protect", "prediction", "controls", "over"}
 # What people write from the habits of other languages, and what they mean.
 _HABITS = {
     "=": ("==",),
@@ -42,6 +43,7 @@ _HABITS = {
     "filter": ("where",),
     "exclude": ("drop",),
     "model": ("classifier",),
+    "control": ("controls",),
     "protected": ("protect",),
     "protect": ("protected",),
 }
@@ -56,6 +58,7 @@ class ExplainedMistake(Mistake):
             or self._unfinished()
             or self._in_expression()
             or self._stray_symbol()
+            or self._wrong_form()
             or self._wrong_shape()
             or self._wrong_word()
             or self._unquoted()
@@ -84,7 +87,7 @@ class ExplainedMistake(Mistake):
         return f"Start with one of: {', '.join(self.clauses)}."
 
     def _found(self) -> str:
-        return quoted(self.found.text) if self.found.text else "the end of the file"
+        return as_code(self.found.text) if self.found.text else "the end of the file"
 
     def _wanted(self) -> str:
         left, nouns = list(self.expected), []
@@ -102,7 +105,8 @@ class ExplainedMistake(Mistake):
         gather(_COMPARATORS, "a comparison such as `>=`", True)
         gather(_NAMES | {"TextToken"}, "a column name", "BacktickToken" in left)
         gather(_NAMES, "a name", True)
-        rest = [_NOUNS.get(word) or quoted(word) for word in left if word not in _UNSAID]
+        unsaid = _UNSAID if len(self.expected) > 3 else set()
+        rest = [_NOUNS.get(word) or as_code(word) for word in left if word not in unsaid]
         return joined(rest + nouns[::-1] if "}" in self.expected else nouns + rest, "or")
 
     def _unclosed(self) -> Diagnostic | None:
@@ -127,11 +131,12 @@ class ExplainedMistake(Mistake):
         if self.previous.text == "," and not {")", "]"} & set(self.expected):
             message = f"After this comma, {self._found()} is read as one more name in the list."
             return self._diagnostic(message, "Remove the comma.", span, "")
-        message = f"Expected {self._wanted()} after {quoted(self.previous.text)}."
+        message = f"Expected {self._wanted()} after {as_code(self.previous.text)}."
         return self._missing_symbol() or self._diagnostic(message, span=span)
 
     def _in_expression(self) -> Diagnostic | None:
-        if self.tokens[self._clause_start()].word not in ("where", "derive"):
+        so_far = [token.word for token in self.tokens[self._clause_start() : self.index + 1]]
+        if not so_far or (so_far[0] not in ("where", "derive") and "among" not in so_far[2:]):
             return None
         found, previous = self.found, self.previous
         wants_operand = "-" in self.expected and "+" not in self.expected
@@ -166,11 +171,35 @@ class ExplainedMistake(Mistake):
         if symbol in ("-", ".", "/") and self.previous.kind == "word":
             name = re.compile(r"[\w./-]+").match(self.text, self.previous.start)
             clause = self.tokens[self._clause_start()].word
-            takes_columns = clause in DATASET_CLAUSES or clause in ("protect", "prediction")
+            takes_columns = clause in DATASET_CLAUSES or clause in _COLUMN_CLAUSES
             if name and name.end() > self.found.end and takes_columns:
                 message = f"A column name with `{symbol}` goes in backticks."
                 span = Span(self.document, *name.span())
                 return self._diagnostic(message, "Add the backticks.", span, f"`{name[0]}`")
+        return None
+
+    def _wrong_form(self) -> Diagnostic | None:
+        """Near misses of a few clauses, where the words that could follow would say little."""
+        found = self.found
+        clause = [token.word for token in self.tokens[self._clause_start() : self.index]]
+        if clause[:1] == ["over"] and len(clause) == 2 and found.text == "(":
+            message = f"There is no period {as_code(self.previous.text)}."
+            fix = "Use `week`, `month`, `quarter` or `year`."
+            return self._diagnostic(message, fix, self._span(self.previous))
+        if clause[:1] == ["prediction"] and len(clause) == 2 and not found.starts_line:
+            if found.text in _COMPARATORS or found.word in ("top", "bottom", "above", "in"):
+                edit = f"favorable {found.text}"
+                return self._diagnostic(
+                    "A test follows `favorable`.", f"Write `{edit}`.", edit=edit
+                )
+        if clause[:1] == ["require"] and not found.starts_line:
+            if "baseline" in (found.word, *clause[2:]) or found.text == "*":
+                fix = "Write it like `>= baseline - 0.01` or `>= baseline * 0.99`."
+                if found.text in ("*", "/", "+", "..") or found.word == "baseline":
+                    return self._diagnostic("A relative bound starts with `baseline`.", fix)
+        if found.text == "{" and self.previous.text == "=" and "[" in self.expected:
+            fix = 'Write it like `["yes" = 3, "no" = 1]`.'
+            return self._diagnostic("Settings by name go in square brackets, with `=`.", fix)
         return None
 
     def _wrong_shape(self) -> Diagnostic | None:
@@ -226,7 +255,7 @@ class ExplainedMistake(Mistake):
         bare = re.compile(r"[^\s,()\[\]{}]+").match(self.text, self.found.start)
         if takes_text and bare and (in_list or not self.between_clauses):
             span, text = Span(self.document, *bare.span()), write_text(bare[0])
-            return self._diagnostic("Text goes in quotes.", f"Write {quoted(text)}.", span, text)
+            return self._diagnostic("Text goes in quotes.", f"Write {as_code(text)}.", span, text)
         return None
 
     def _missing_symbol(self) -> Diagnostic | None:
@@ -236,7 +265,7 @@ class ExplainedMistake(Mistake):
                 message = "A share is written as a percentage."
                 return self._diagnostic(message, f"Write `{text}%`.", after, f"{text}%")
         elif "," in self.expected and not self.cut_short and self.found.kind != "symbol":
-            message = f"Expected `,` between {quoted(text)} and {self._found()}."
+            message = f"Expected `,` between {as_code(text)} and {self._found()}."
             fix = "Add the comma."
             if self.found.kind == self.previous.kind == "word" and self.between_clauses:
                 fix = "Add the comma, or put a name that has spaces in backticks."

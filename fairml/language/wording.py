@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from fairml import phrases
+from fairml.names import quoted
 
 LISTED_AT_MOST = 12
 LONGEST_QUOTE = 80
 
 
-def quoted(text: str) -> str:
-    return f"`{text[:LONGEST_QUOTE]}…`" if len(text) > LONGEST_QUOTE else f"`{text}`"
+def as_code(text: str) -> str:
+    """A piece of a model, in backticks."""
+    return quoted(text, "``", LONGEST_QUOTE)
 
 
 def joined(items: Iterable[str], conjunction: str = "and") -> str:
@@ -18,7 +20,7 @@ def joined(items: Iterable[str], conjunction: str = "and") -> str:
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:
-    return joined(map(quoted, names), conjunction)
+    return joined(map(as_code, names), conjunction)
 
 
 def nearest(word: str, known: Iterable[str], likeness: float = 0.72) -> str | None:

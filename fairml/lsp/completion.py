@@ -1,6 +1,6 @@
 """What can be written at the cursor. The grammar says what kind; the model and catalog, which."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Metric, Parameter
@@ -10,11 +10,11 @@ from fairml.language.forms import FORMS
 from fairml.language.imports import std_datasets, std_modules
 from fairml.language.model import Protected, Study
 from fairml.language.roles import catalog_entry, keywords
-from fairml.language.source_options import SOURCE_OPTIONS
-from fairml.language.validators.blocks import EXPERIMENTS_ONLY
+from fairml.language.source_options import ABOUT, SOURCE_OPTIONS
+from fairml.language.validators.blocks import AUDITS_ONLY, EXPERIMENTS_ONLY
 from fairml.language.validators.studies import SCALES
 from fairml.lsp import descriptions, glossary
-from fairml.lsp.columns import Columns
+from fairml.lsp.columns import ColumnHints
 from fairml.lsp.cursor import Cursor
 from fairml.lsp.paths import paths
 from fairml.lsp.suggestions import Kind, Suggestion
@@ -26,7 +26,15 @@ ESSENTIAL = {
     "audit": ("prediction",),
 }
 # Clauses that name nothing of the user's are written out, from their example.
-WRITTEN_OUT = ("split", "sample", "seed", "repeat", "ignore", "forbid", "test")
+WRITTEN_OUT = ("split", "sample", "seed", "repeat", "ignore", "test")
+# Words that only one word or two can follow are offered with them.
+PHRASES = {
+    "protected": "protected at decision",
+    "random": "random decisions",
+    "out": "out of",
+    "join": "join on",
+}
+EMBEDDING = '"sentence-transformers/all-MiniLM-L6-v2"'
 COMPARISONS = (">=", ">", "<=", "<")
 
 
@@ -50,23 +58,23 @@ def complete(cursor: Cursor) -> list[Suggestion]:
 
 class _Completer:
     def __init__(self, cursor: Cursor) -> None:
-        self.cursor, self.reading = cursor, cursor.reading
+        self.cursor, self.partial = cursor, cursor.partial
         self.words = [token.word for token in cursor.clause]
-        block = self.reading.block_at(cursor.offset) if cursor.header else None
+        block = self.partial.block_at(cursor.offset) if cursor.header else None
         # The nearest block is another one when the header of this one is broken.
         self.block = block if block and block.span.end > cursor.header[0].start else None
-        self.dataset = self.reading.dataset_of(self.block)
+        self.dataset = self.partial.dataset_of(self.block)
         self.facts = None
         if isinstance(self.block, Study) and self.dataset:
             self.facts = Facts(self.block, self.dataset)
 
     @cached_property
-    def columns(self) -> Columns | None:
-        return Columns(self.dataset) if self.dataset else None
+    def columns(self) -> ColumnHints | None:
+        return ColumnHints(self.dataset) if self.dataset else None
 
     def declarations(self) -> Iterator[Suggestion]:
-        known = [dataset.name.text for dataset in self.reading.model.datasets]
-        latest = (known or list(self.reading.scope.declared) or ["data"])[-1]
+        known = [dataset.name.text for dataset in self.partial.model.datasets]
+        latest = (known or list(self.partial.known_datasets.declared) or ["data"])[-1]
         snippets = {
             "dataset": 'dataset ${1:data} {\n\tsource "$0"\n}',
             "experiment": f"experiment ${{1:mitigations}} on ${{2:{latest}}} {{\n\t$0\n}}",
@@ -83,7 +91,7 @@ class _Completer:
         lacking = [word for word in ESSENTIAL[kind] if word not in given]
         is_continuous = bool(self.facts and self.facts.task == "regression")
         unfit = {*glossary.BRITISH, "classifier" if is_continuous else "regressor"}
-        unfit |= EXPERIMENTS_ONLY if kind == "audit" else {"prediction"}
+        unfit |= EXPERIMENTS_ONLY if kind == "audit" else AUDITS_ONLY
         for word in sorted(
             self.cursor.forms, key=lambda word: (word not in lacking, word in given)
         ):
@@ -96,35 +104,48 @@ class _Completer:
             return clause._replace(leads_on=True)
         if word == "test":
             return clause._replace(text="test on", leads_on=True)
-        fixed = {"ignore": "ignore groups below", "forbid": FORMS[word]}.get(word, word)
+        fixed = "ignore groups below" if word == "ignore" else word
         example = FORMS[word].removeprefix(fixed).strip()
-        snippet = f"{fixed} ${{1:{example}}}" if example else None
-        return clause._replace(text=FORMS[word], snippet=snippet)
+        return clause._replace(text=FORMS[word], snippet=f"{fixed} ${{1:{example}}}")
 
     def keywords(self) -> Iterator[Suggestion]:
         cursor = self.cursor
         unfit = {*glossary.BRITISH, "true", "false", "none"}
         unfit |= set(cursor.forms) if cursor.may_end_clause else set()
-        unfit |= {"above", "top"} if cursor.keyword != "prediction" else set()
+        unfit |= {"above", "top", "bottom"} if cursor.keyword != "prediction" else set()
         sweeps = cursor.keyword in ("classifier", "regressor", "mitigation", "prepare", "threshold")
         unfit |= set() if sweeps else {"sweep"}
+        unfit |= {"among"} if cursor.kind == "experiment" else set()
         for word in cursor.expected:
             if word in keywords() and word not in unfit:
                 meaning = glossary.WORDS.get(word, "")
-                leads_on = not cursor.ends_clause(word)
-                yield Suggestion(word, Kind.Keyword, documentation=meaning, leads_on=leads_on)
+                text = PHRASES.get(word, word)
+                snippet = f"{word}($0)" if word in ("probabilities", *glossary.PERIODS) else None
+                leads_on = bool(snippet) or not cursor.ends_clause(text)
+                yield Suggestion(text, Kind.Keyword, "", meaning, snippet, leads_on=leads_on)
 
     def names(self) -> Iterator[Suggestion]:
         cursor, expected = self.cursor, self.cursor.expected
         keyword, bracket = cursor.keyword, cursor.open_bracket()
         if not expected:
             return
-        if self.words in (["source"], ["import"]):
+        if self.words in (["source"], ["import"]) or (
+            self.words[:3:2] == ["model", "from"] and not self.words[3:]
+        ):
             yield from paths(cursor)
             if keyword == "import":
                 yield from (Suggestion(name, Kind.Module) for name in std_modules())
-        elif keyword in ("where", "derive"):
+        elif keyword == "text" and cursor.previous == "embed" and "NameToken" not in expected:
+            yield Suggestion(EMBEDDING, Kind.Value, "a small model for English")
+            yield from paths(cursor)
+        elif self._is_in_expression:
             yield from self._in_expression()
+        elif keyword == "about" and "NameToken" in expected and "BacktickToken" not in expected:
+            yield from self._parameters(ABOUT, self.words)
+        elif keyword == "protected" and bracket is not None:
+            yield from self._columns() if cursor.previous == "=" else ()
+        elif keyword == "over" and "BacktickToken" in expected:
+            yield from self._columns()
         elif bracket is not None:
             yield from self._in_arguments(bracket)
         elif "NameToken" in expected and (
@@ -135,7 +156,7 @@ class _Completer:
             yield from (Suggestion(name, Kind.EnumMember) for name in SCALES)
         elif "QualifiedNameToken" in expected:
             yield from self._entries()
-        elif "BacktickToken" in expected and keyword != "columns":
+        elif "BacktickToken" in expected and keyword not in ("columns", "model", "about"):
             yield from self._columns_of_clause()
         elif "true" in expected and keyword in ("label", "protected", "prediction"):
             yield from self._values(cursor.clause[1].text, "in" in expected)
@@ -145,8 +166,15 @@ class _Completer:
                 text = "in {:g}..{:g}".format(*metric.customary)
                 yield Suggestion(text, Kind.Value, "the customary range")
 
+    @property
+    def _is_in_expression(self) -> bool:
+        keyword = self.cursor.keyword
+        return keyword in ("where", "derive") or (
+            keyword == "prediction" and "among" in self.words[2:]
+        )
+
     def _datasets(self) -> Iterator[Suggestion]:
-        declared = self.reading.scope.declared
+        declared = self.partial.known_datasets.declared
         own = self.cursor.clause[1].text if self.cursor.keyword == "dataset" else None
         for name, dataset in declared.items():
             if name != own:
@@ -165,8 +193,8 @@ class _Completer:
         elif keyword in ("analyze", "analyse"):
             entries = list(ANALYSES.values())
         if self.words == ["mitigation"]:
-            meaning = "A fixed set of mitigations, chosen to suit the study's requirements."
-            yield Suggestion("auto", Kind.Keyword, "a suitable set", meaning)
+            meaning = "Searches for the best variant that meets the study's requirements."
+            yield Suggestion("auto", Kind.Keyword, "the best that is allowed", meaning)
         fitting = (e for e in entries if not self.facts or self.facts.task in e.tasks)
         for entry in sorted(fitting, key=self._rank):
             if self._is_out_of_reach(entry) or (keyword == "metrics" and entry.name in self.words):
@@ -210,12 +238,17 @@ class _Completer:
                 if parameter.name.casefold() == given[-1]:
                     yield from self._settings(parameter)
         elif "NameToken" in self.cursor.expected:
-            for parameter in parameters:
-                if parameter.name.casefold() not in given:
-                    meaning = descriptions.describe_parameter(parameter)
-                    text = None if self.cursor.rest_of_line[:1] == "=" else f"{parameter.name} ="
-                    name = Suggestion(parameter.name, Kind.Variable, parameter.help, meaning)
-                    yield name._replace(text=text, leads_on=True)
+            yield from self._parameters(parameters, given)
+
+    def _parameters(
+        self, parameters: Sequence[Parameter], given: list[str]
+    ) -> Iterator[Suggestion]:
+        for parameter in parameters:
+            if parameter.name.casefold() not in given:
+                meaning = descriptions.describe_parameter(parameter)
+                text = None if self.cursor.rest_of_line[:1] == "=" else f"{parameter.name} ="
+                name = Suggestion(parameter.name, Kind.Variable, parameter.help, meaning)
+                yield name._replace(text=text, leads_on=True)
 
     def _settings(self, parameter: Parameter) -> Iterator[Suggestion]:
         values = [parameter.default] * (parameter.default is not None) + list(parameter.options)
@@ -240,10 +273,11 @@ class _Completer:
         protected = [write_name(clause.column.text) for clause in clauses]
         found = list(self._columns())
         if keyword in ("protect", "reveal"):
-            found = [Suggestion(name, Kind.Field, "protected") for name in protected]
+            others = [one for one in found if keyword == "reveal" and one.label not in protected]
+            found = [*(Suggestion(name, Kind.Field, "protected") for name in protected), *others]
         # `protect` may name a column twice, in two groupings.
         used = [] if keyword == "protect" else [token.text for token in self.cursor.clause[1:]]
-        leads_on = keyword in ("label", "protected", "prediction")
+        leads_on = self.words in (["label"], ["protected"], ["prediction"])
         return (one._replace(leads_on=leads_on) for one in found if one.label not in used)
 
     def _values(self, column: str, may_compare: bool) -> Iterator[Suggestion]:
@@ -252,7 +286,7 @@ class _Completer:
         name = read_name(column)
         used = [token.text for token in self.cursor.clause[2:]]
         for value in self.columns.values(name):
-            if value not in used or self.cursor.keyword in ("where", "derive"):
+            if value not in used or self._is_in_expression:
                 yield Suggestion(value, Kind.Value, f"a value of {name}")
         if may_compare and (middle := self.columns.middle(name)):
             for operator in COMPARISONS:

@@ -9,7 +9,7 @@ from fairml.language.roles import pieces
 from fairml.language.spans import Document, Span
 from fairml.language.syntax_errors import Failure, attempt
 from fairml.language.tokens import Token, tokenize
-from fairml.lsp.reading import Reading, blanked
+from fairml.lsp.partial_model import PartialModel, blanked
 
 # After these, a keyword at the start of a line is a name that carries on the clause above.
 _OPEN_ENDS = (",", "(", "[", "and", "or")
@@ -106,14 +106,14 @@ class Cursor:
         )
 
     @cached_property
-    def reading(self) -> Reading:
+    def partial(self) -> PartialModel:
         """The model without the clause that is being typed."""
         if not self.header:
-            return Reading(self.document)
+            return PartialModel(self.document)
         start = self.span.start if self.begins_clause else self.clause[0].start
         rest = re.compile(r"[^\n}]*").match(self.document.text, self.span.end)
         assert rest
-        return Reading(blanked(self.document, start, rest.end()))
+        return PartialModel(blanked(self.document, start, rest.end()))
 
     def open_bracket(self) -> int | None:
         """The place in the clause of the innermost `(` that is not closed yet."""

@@ -4,33 +4,44 @@ from lsprotocol import types
 
 from fairml.language.expressions import Name
 from fairml.language.imports import import_path
-from fairml.language.model import Block, Clause, Dataset, Derive, Description, Protected, Study
+from fairml.language.model import (
+    Block,
+    Clause,
+    Dataset,
+    Derive,
+    Description,
+    FittedModel,
+    Protected,
+    Study,
+)
 from fairml.language.spans import Document, Span
+from fairml.lsp.partial_model import PartialModel
 from fairml.lsp.positions import Positions
-from fairml.lsp.reading import Reading
-from fairml.reading import fold
+from fairml.names import fold
 
 LONGEST_DETAIL = 80
 
 
 def declared_columns(dataset: Dataset) -> list[Name]:
     """The columns that the model names itself, as against those named in a file's header."""
-    return [*(derive.column for derive in dataset.all(Derive)), *dataset.names("columns")]
+    made: list[Derive | FittedModel | Protected] = [*dataset.all(Derive), *dataset.all(FittedModel)]
+    made += [clause for clause in dataset.all(Protected) if clause.probabilities]
+    return [*(clause.column for clause in made), *dataset.names("columns")]
 
 
-def definition(reading: Reading, offset: int) -> Span | None:
-    name = reading.name_at(offset)
+def definition(partial: PartialModel, offset: int) -> Span | None:
+    name = partial.name_at(offset)
     if name is None:
         return None
-    for node in reading.model.imports:
+    for node in partial.model.imports:
         if node.target is name:
             path = import_path(node)
             return Span(Document(path, ""), 0, 0) if path and path.is_file() else None
-    if reading.names[name] == "dataset":
-        declared = reading.scope.declared.get(name.text)
+    if partial.names[name] == "dataset":
+        declared = partial.known_datasets.declared.get(name.text)
         return declared.name.span if declared else None
-    block = reading.block_at(offset)
-    if reading.names[name] == "column" and (dataset := reading.dataset_of(block)):
+    block = partial.block_at(offset)
+    if partial.names[name] == "column" and (dataset := partial.dataset_of(block)):
         # A column of the data has no place in the model, but `protect` can lead to `protected`.
         protected = [c.column for c in dataset.all(Protected)] if isinstance(block, Study) else []
         for column in [*protected, *declared_columns(dataset)]:
@@ -39,7 +50,7 @@ def definition(reading: Reading, offset: int) -> Span | None:
     return None
 
 
-def outline(reading: Reading, positions: Positions) -> list[types.DocumentSymbol]:
+def outline(partial: PartialModel, positions: Positions) -> list[types.DocumentSymbol]:
     def of_clause(clause: Clause) -> types.DocumentSymbol:
         text = " ".join(clause.span.text.split())[:LONGEST_DETAIL]
         keyword, place = positions.range(clause.keyword.span), positions.range(clause.span)
@@ -58,4 +69,4 @@ def outline(reading: Reading, positions: Positions) -> list[types.DocumentSymbol
             children=[of_clause(c) for c in block.clauses if not isinstance(c, Description)],
         )
 
-    return [of_block(block) for block in reading.blocks]
+    return [of_block(block) for block in partial.blocks]

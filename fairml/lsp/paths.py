@@ -1,4 +1,4 @@
-"""Completes the paths of data files and of imported models."""
+"""Completes the paths of data files, fitted models and imports."""
 
 import os
 import re
@@ -12,7 +12,8 @@ from fairml.lsp.cursor import Cursor
 from fairml.lsp.suggestions import Kind, Suggestion
 from fairml.reading.files import DATA_SUFFIXES
 
-NOT_DATA = {".fairml", ".py", ".ipynb", ".md", ".html", ".json", ".toml"}
+NOT_DATA = {".fairml", ".py", ".ipynb", ".md", ".html", ".toml"}
+MODEL_SUFFIXES = {".joblib", ".pkl", ".pickle", ".onnx", ".json", ".ubj", ".bst", ".txt", ".lgb"}
 MOST_ENTRIES = 2_000
 
 
@@ -29,10 +30,14 @@ def paths(cursor: Cursor) -> Iterator[Suggestion]:
     for path in sorted(entries, key=lambda p: (p.suffix not in DATA_SUFFIXES, p.name.casefold())):
         if path.name[0] == "." or path.name in FOREIGN or not path.name.isprintable():
             continue
-        is_model = path.suffix == ".fairml" and path != own
+        fits = {
+            "import": path.suffix == ".fairml" and path != own,
+            "source": path.suffix not in NOT_DATA,
+            "model": path.suffix in MODEL_SUFFIXES,
+        }
         if entries[path]:
             label = write_text(f"{folder}{path.name}/")
             snippet = re.sub(r"[$}\\]", r"\\\g<0>", label[:-1]) + '$0"'
             yield Suggestion(label, Kind.Folder, snippet=snippet, leads_on=True)
-        elif is_model if cursor.keyword == "import" else path.suffix not in NOT_DATA:
+        elif fits.get(cursor.keyword):
             yield Suggestion(write_text(folder + path.name), Kind.File)

@@ -11,7 +11,7 @@ from fairml.language.limits import IMPORTED_FILES
 from fairml.language.model import Import
 from fairml.language.parser import parse
 from fairml.language.spans import Span
-from fairml.language.wording import quoted
+from fairml.language.wording import as_code
 from fairml.lsp.positions import Positions, real
 
 SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
@@ -92,5 +92,5 @@ class Problems:
 def _title(found: Diagnostic) -> str:
     is_guess = found.replacement and found.fix.startswith("Did you mean")
     if found.replacement and is_guess:
-        return f"Change to {quoted(found.replacement.text.strip('`'))}"
+        return f"Change to {as_code(found.replacement.text.strip('`'))}"
     return found.fix.removesuffix(".")

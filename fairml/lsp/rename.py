@@ -9,109 +9,111 @@ from fairml.language.diagnostics import Replacement
 from fairml.language.expressions import Name
 from fairml.language.imports import STD_FOLDER
 from fairml.language.model import Study
-from fairml.language.wording import quoted
-from fairml.lsp.columns import Columns
+from fairml.language.wording import as_code
+from fairml.lsp.columns import ColumnHints
 from fairml.lsp.navigation import declared_columns
+from fairml.lsp.partial_model import PartialModel
 from fairml.lsp.positions import real
-from fairml.lsp.reading import Reading
-from fairml.reading import fold, is_pattern, select
+from fairml.names import fold, is_pattern, select
 
 
-def renamable(reading: Reading, offset: int) -> Name:
+def renamable(partial: PartialModel, offset: int) -> Name:
     """The name at the offset. Raises, with the reason, if it is not the model's to change."""
-    name = reading.name_at(offset)
-    if name is None or _identity(reading, name) is None:
+    name = partial.name_at(offset)
+    if name is None or _identity(partial, name) is None:
         raise FairMLError("Only datasets, studies and columns that the model names can be renamed.")
-    if reading.names[name] == "dataset":
-        declarations = [reading.scope.declared[name.text].name]
-    elif reading.names[name] == "column":
-        line = reading.lineage(_dataset_name(reading, name))
+    if partial.names[name] == "dataset":
+        declarations = [partial.known_datasets.declared[name.text].name]
+    elif partial.names[name] == "column":
+        line = partial.lineage(_dataset_name(partial, name))
         columns = (column for dataset in line for column in declared_columns(dataset))
         declarations = [column for column in columns if fold(column.text) == fold(name.text)]
         if not declarations:
-            raise FairMLError(f"{quoted(name.text)} gets its name from the data file.")
+            raise FairMLError(f"{as_code(name.text)} gets its name from the data file.")
     else:
         declarations = [name]
     if any(real(found.span.document.path).parent == real(STD_FOLDER) for found in declarations):
-        raise FairMLError(f"{quoted(name.text)} is declared in a file that FairML ships.")
+        raise FairMLError(f"{as_code(name.text)} is declared in a file that FairML ships.")
     return name
 
 
-def rename(reading: Reading, offset: int, new: str, others: Iterable[Reading]) -> list[Replacement]:
+def rename(
+    partial: PartialModel, offset: int, new: str, others: Iterable[PartialModel]
+) -> list[Replacement]:
     """The edits for this file and the `others`: all of them, or an error."""
-    old = renamable(reading, offset)
-    identity, role = _identity(reading, old), reading.names[old]
+    old = renamable(partial, offset)
+    identity, role = _identity(partial, old), partial.names[old]
     new = new.strip().strip("`") if role == "column" else new.strip()
     if not re.fullmatch(r"[^*`\n]+" if role == "column" else r"[^\W\d]\w*", new):
-        raise FairMLError(f"{quoted(new)} cannot be the name of a {role}.")
+        raise FairMLError(f"{as_code(new)} cannot be the name of a {role}.")
     edits = []
-    for file in [reading, *others]:
+    for file in [partial, *others]:
         alike = [n for n in file.names if fold(n.text) == fold(old.text)]
         uses = [name for name in alike if _identity(file, name) == identity]
         may_hide_uses = file.syntax_errors and fold(old.text) in fold(file.document.text)
-        if may_hide_uses and (uses or _sees(file, reading, old)):
+        if may_hide_uses and (uses or _sees(file, partial, old)):
             raise FairMLError(f"Fix the syntax errors in {file.document.path.name} first.")
         if role == "column":
             _refuse_other_columns(file, identity, old.text, new)
-        elif (uses or _sees(file, reading, old)) and new != old.text:
+        elif (uses or _sees(file, partial, old)) and new != old.text:
             studies = [study.name.text for study in file.model.studies]
-            if new in (studies if role == "study" else file.scope.declared):
-                raise FairMLError(f"{file.document.path.name} already has a {role} {quoted(new)}.")
+            if new in (studies if role == "study" else file.known_datasets.declared):
+                raise FairMLError(f"{file.document.path.name} already has a {role} {as_code(new)}.")
         edits += [
             Replacement(use.span, write_name(new) if role == "column" else new) for use in uses
         ]
     return edits
 
 
-def _dataset_name(reading: Reading, name: Name) -> str:
-    block = reading.block_at(name.span.start)
+def _dataset_name(partial: PartialModel, name: Name) -> str:
+    block = partial.block_at(name.span.start)
     assert block
     return block.dataset.text if isinstance(block, Study) else block.name.text
 
 
-def _family(reading: Reading, dataset: str) -> Hashable:
+def _family(partial: PartialModel, dataset: str) -> Hashable:
     """Datasets that extend one root share their columns, also those that they override."""
-    line = reading.lineage(dataset)
+    line = partial.lineage(dataset)
     return (real(line[-1].span.document.path), line[-1].name.text) if line else None
 
 
-def _identity(reading: Reading, name: Name) -> Hashable:
+def _identity(partial: PartialModel, name: Name) -> Hashable:
     """Equal for all the uses of one thing, whichever file they are read from."""
-    match reading.names[name]:
+    match partial.names[name]:
         case "study":
-            return "study", real(reading.document.path), name.text
-        case "dataset" if declared := reading.scope.declared.get(name.text):
+            return "study", real(partial.document.path), name.text
+        case "dataset" if declared := partial.known_datasets.declared.get(name.text):
             return "dataset", real(declared.span.document.path), name.text
-        case "column" if family := _family(reading, _dataset_name(reading, name)):
+        case "column" if family := _family(partial, _dataset_name(partial, name)):
             return "column", family, fold(name.text)
     return None
 
 
-def _sees(file: Reading, reading: Reading, name: Name) -> bool:
-    """Whether the thing that `name` stands for in `reading` can be named in `file`."""
-    if reading.names[name] == "study":
-        return file is reading
-    dataset = name.text if reading.names[name] == "dataset" else _dataset_name(reading, name)
-    families = {_family(file, known) for known in file.scope.declared}
-    return _family(reading, dataset) in families
+def _sees(file: PartialModel, partial: PartialModel, name: Name) -> bool:
+    """Whether the thing that `name` stands for in `partial` can be named in `file`."""
+    if partial.names[name] == "study":
+        return file is partial
+    dataset = name.text if partial.names[name] == "dataset" else _dataset_name(partial, name)
+    families = {_family(file, known) for known in file.known_datasets.declared}
+    return _family(partial, dataset) in families
 
 
-def _refuse_other_columns(file: Reading, identity: Hashable, old: str, new: str) -> None:
+def _refuse_other_columns(file: PartialModel, identity: Hashable, old: str, new: str) -> None:
     """The new name must not be taken, or move the column into or out of a pattern."""
     if fold(old) == fold(new):
         return
     for declared in file.model.datasets:
         if ("column", _family(file, declared.name.text), fold(old)) != identity:
             continue
-        dataset = file.scope.merge(declared)
-        columns = Columns(dataset)
-        where = f"the dataset {quoted(dataset.name.text)}"
+        dataset = file.known_datasets.merge(declared)
+        columns = ColumnHints(dataset)
+        where = f"the dataset {as_code(dataset.name.text)}"
         if fold(new) in map(fold, columns.names):
-            raise FairMLError(f"There is already a column {quoted(new)} in {where}.")
+            raise FairMLError(f"There is already a column {as_code(new)} in {where}.")
         if not columns.listed and columns.layout and columns.layout.positions(old):
-            raise FairMLError(f"{quoted(old)} is also a column in the file of {where}.")
+            raise FairMLError(f"{as_code(old)} is also a column in the file of {where}.")
         for pattern in dataset.names("features", "drop", "categorical"):
             if is_pattern(pattern.text) and len(select(pattern.text, [old, new])) == 1:
                 raise FairMLError(
-                    f"That would change what {quoted(pattern.text)} matches in {where}."
+                    f"That would change what {as_code(pattern.text)} matches in {where}."
                 )

@@ -22,9 +22,9 @@ from fairml.lsp.completion import complete
 from fairml.lsp.cursor import Cursor
 from fairml.lsp.hover import hover
 from fairml.lsp.items import Abilities, completion_items, markdown
+from fairml.lsp.partial_model import PartialModel
 from fairml.lsp.positions import Positions, real
 from fairml.lsp.problems import Problems, files_behind
-from fairml.lsp.reading import Reading
 from fairml.lsp.rename import renamable, rename
 from fairml.version import __version__
 
@@ -81,13 +81,13 @@ class FairMLServer(LanguageServer):
         if timer := self.pending.pop(uri, None):
             timer.cancel()
 
-    def models_near(self, reading: Reading) -> dict[str, Document]:
+    def models_near(self, partial: PartialModel) -> dict[str, Document]:
         """The other models that are open, imported, or in the workspace, by their URI."""
         roots = (to_fs_path(folder.uri) for folder in self.workspace.folders.values())
         folders = [Path(root) for root in (*roots, self.workspace.root_path) if root]
         paths = [path for folder in folders for path in models_under(folder)]
-        paths += reading.document.path.parent.glob("*.fairml") if not folders else []
-        paths += [path for node in reading.model.imports for path in files_behind(node)]
+        paths += partial.document.path.parent.glob("*.fairml") if not folders else []
+        paths += [path for node in partial.model.imports for path in files_behind(node)]
         found = {uri: self.document(uri) for uri in self.workspace.text_documents}
         seen = {real(document.path) for document in found.values()}
         for path in paths:
@@ -95,7 +95,7 @@ class FairMLServer(LanguageServer):
                 seen.add(real(path))
                 with suppress(FairMLError):
                     found[path.absolute().as_uri()] = read_document(path)
-        return {uri: other for uri, other in found.items() if other.path != reading.document.path}
+        return {uri: other for uri, other in found.items() if other.path != partial.document.path}
 
 
 server = FairMLServer()
@@ -170,36 +170,38 @@ def completions(params: types.CompletionParams) -> types.CompletionList | None:
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def hovered(params: types.HoverParams) -> types.Hover | None:
     document, offset = server.place(params)
-    found = hover(Reading(document), offset)
+    found = hover(PartialModel(document), offset)
     return types.Hover(markdown(found[1]), server.positions.range(found[0])) if found else None
 
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> types.Location | None:
     document, offset = server.place(params)
-    span = navigation.definition(Reading(document), offset)
+    span = navigation.definition(PartialModel(document), offset)
     return server.positions.location(span, params.text_document.uri, document) if span else None
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-    return navigation.outline(Reading(server.document(params.text_document.uri)), server.positions)
+    return navigation.outline(
+        PartialModel(server.document(params.text_document.uri)), server.positions
+    )
 
 
 @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def prepare_rename(params: types.PrepareRenameParams) -> types.Range:
     document, offset = server.place(params)
     with refusing():
-        return server.positions.range(renamable(Reading(document), offset).span)
+        return server.positions.range(renamable(PartialModel(document), offset).span)
 
 
 @server.feature(types.TEXT_DOCUMENT_RENAME)
 def renamed(params: types.RenameParams) -> types.WorkspaceEdit:
     document, offset = server.place(params)
-    reading = Reading(document)
-    others = server.models_near(reading)
+    partial = PartialModel(document)
+    others = server.models_near(partial)
     with refusing():
-        edits = rename(reading, offset, params.new_name, map(Reading, others.values()))
+        edits = rename(partial, offset, params.new_name, map(PartialModel, others.values()))
     uris = {other.path: uri for uri, other in others.items()}
     changes: dict[str, list[types.TextEdit]] = {}
     for span, text in edits:
@@ -222,5 +224,5 @@ def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] |
 
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, colours.LEGEND)
 def semantic_tokens(params: types.SemanticTokensParams) -> types.SemanticTokens:
-    reading = Reading(server.document(params.text_document.uri))
-    return colours.semantic_tokens(reading, server.positions)
+    partial = PartialModel(server.document(params.text_document.uri))
+    return colours.semantic_tokens(partial, server.positions)

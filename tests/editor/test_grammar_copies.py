@@ -43,6 +43,7 @@ def test_every_clause_and_function_is_explained():
 @pytest.mark.parametrize("snippet", extension_file("snippets.json").values())
 def test_a_snippet_is_a_correct_model(snippet, tmp_path):
     (tmp_path / "data.csv").write_text("sex,age,outcome\nmale,30,yes\nfemale,40,no\n")
+    (tmp_path / "prod.joblib").touch()
     text = re.sub(r"\$\{\d:(.*?)\}|\$0", lambda blank: blank[1] or "", "\n".join(snippet["body"]))
     assert check_text(text, tmp_path / "m.fairml").diagnostics == ()
 

@@ -21,6 +21,8 @@ CODE_SERVER = shutil.which("code-server")
 CHROMIUM = shutil.which("chromium")
 # Seconds for any one step. Only a failure waits that long.
 PATIENCE = 180
+# Seconds for one try at the command palette.
+ATTEMPT = 10
 
 pytestmark = [
     pytest.mark.browser,
@@ -153,9 +155,18 @@ def see_colours(page):
 
 
 def command(page, title):
-    page.keyboard.press("F1")
-    page.locator(".quick-input-box input").fill(f">{title}")
-    page.get_by_role("option", name=title).first.click()
+    """The palette closes when anything else takes the focus, as an editor that is still opening
+    does, and lists only the commands that were there when it opened. So wait for the command's
+    own row, and open the palette again until that has been clicked."""
+
+    def clicked():
+        with suppress(playwright.TimeoutError):
+            page.keyboard.press("F1")
+            page.locator(".quick-input-box input").fill(f">{title}", timeout=ATTEMPT * 1000)
+            page.get_by_role("option", name=title).first.click(timeout=ATTEMPT * 1000)
+            return True
+
+    wait_for(clicked)
 
 
 def python_at(project, script):
@@ -222,6 +233,7 @@ def test_nothing_starts_until_the_workspace_is_trusted(browser, extensions, proj
     with vscode(browser, extensions, project) as page:
         see_colours(page)
         command(page, "Developer: Show Running Extensions")
+        expect(page.get_by_role("tab", name="Running Extensions", selected=True)).to_be_visible()
         expect(page.locator(".extension", has_text="FairML")).to_contain_text("Activation")
         assert not started.exists()
 

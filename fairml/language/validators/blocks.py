@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import isfinite
 
 from fairml.language import limits
-from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.expressions import Literal, Name
 from fairml.language.model import (
     Block,
@@ -22,8 +22,8 @@ from fairml.language.model import (
     Protected,
     Study,
 )
-from fairml.language.wording import quoted
-from fairml.reading import fold
+from fairml.language.wording import as_code
+from fairml.names import fold
 
 _ONCE = {
     *("columns", "label", "weight", "unit", "frequency", "split", "sample"),
@@ -33,6 +33,7 @@ EXPERIMENTS_ONLY = {
     *("classifier", "regressor", "mitigation", "prepare"),
     *("scale", "threshold", "select", "repeat", "test", "forbid"),
 }
+AUDITS_ONLY = {"over"}
 _WHOLE_NUMBERS = {
     # Repeats use successive seeds, and NumPy takes seeds below 2**32.
     "seed": (0, 4_000_000_000),
@@ -43,33 +44,33 @@ _WHOLE_NUMBERS = {
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
-def check_block(block: Block, findings: Findings) -> None:
-    _check_repeats(block, findings)
+def check_block(block: Block, diagnostics: Diagnostics) -> None:
+    _check_repeats(block, diagnostics)
     for clause in block.all(Count):
-        _check_count(clause, findings)
+        _check_count(clause, diagnostics)
     for node in block.walk():
         if isinstance(node, Literal) and isinstance(node.value, float) and not isfinite(node.value):
-            findings.error(
+            diagnostics.error(
                 "out-of-range", node.span, "This number is too large.", "Stay below 1e308."
             )
     if len(block.name.text) > limits.NAME_LENGTH:
         message = f"A name can have at most {limits.NAME_LENGTH} characters."
-        findings.error("limit", block.name.span, message, "Shorten it.")
+        diagnostics.error("limit", block.name.span, message, "Shorten it.")
     if isinstance(block, Study):
-        _check_places(block, findings)
+        _check_places(block, diagnostics)
 
 
-def check_study_names(studies: Sequence[Study], findings: Findings) -> None:
+def check_study_names(studies: Sequence[Study], diagnostics: Diagnostics) -> None:
     """A study's name goes into file names, which ignore letter case on many systems."""
     names = [study.name for study in studies]
     for name, first in repeats((fold(name.text), name) for name in names):
-        message = f"There are two studies called {quoted(name.text)}."
-        findings.repeated(name.span, first.span, message, "Rename one.")
+        message = f"There are two studies called {as_code(name.text)}."
+        diagnostics.repeated(name.span, first.span, message, "Rename one.")
     for name in names:
         if _WINDOWS_DEVICE.fullmatch(name.text):
             message = f"Windows allows no file to be called `{name.text}`."
             renamed = f"{name.text}_study"
-            findings.error("bad-name", name.span, message, f"Call it `{renamed}`.", edit=renamed)
+            diagnostics.error("bad-name", name.span, message, f"Call it `{renamed}`.", edit=renamed)
 
 
 def repeats(keyed: Iterable[tuple[Hashable, Name]]) -> list[tuple[Name, Name]]:
@@ -80,49 +81,49 @@ def repeats(keyed: Iterable[tuple[Hashable, Name]]) -> list[tuple[Name, Name]]:
 
 
 def check_whole(
-    literal: Literal, what: str, low: int, high: int | None, findings: Findings
+    literal: Literal, what: str, low: int, high: int | None, diagnostics: Diagnostics
 ) -> None:
     value = literal.value
     if not isinstance(value, int) or value < low or (high is not None and value > high):
         allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
-        message = f"{what} cannot be {quoted(literal.span.text)}."
-        findings.error("out-of-range", literal.span, message, f"Use a whole number {allowed}.")
+        message = f"{what} cannot be {as_code(literal.span.text)}."
+        diagnostics.error("out-of-range", literal.span, message, f"Use a whole number {allowed}.")
 
 
-def check_percent(literal: Literal, findings: Findings, *, up_to_all: bool = False) -> None:
+def check_percent(literal: Literal, diagnostics: Diagnostics, *, up_to_all: bool = False) -> None:
     value = literal.percentage
     assert value is not None
     if not (0 < value < 100 or (up_to_all and value == 100)):
         message = f"{value:g}% is not a share of the rows."
         fix = f"Use more than 0% and {'at most' if up_to_all else 'less than'} 100%."
-        findings.error("out-of-range", literal.span, message, fix)
+        diagnostics.error("out-of-range", literal.span, message, fix)
 
 
-def _check_repeats(block: Block, findings: Findings) -> None:
+def _check_repeats(block: Block, diagnostics: Diagnostics) -> None:
     single = [clause.keyword for clause in block.all(Clause, *_ONCE)]
     for keyword, first in repeats((keyword.text, keyword) for keyword in single):
-        findings.repeated(
+        diagnostics.repeated(
             keyword.span, first.span, f"There can be only one `{keyword.text}` clause."
         )
     for keyword, first in repeats((clause.what, clause.keyword) for clause in block.all(Forbid)):
-        findings.repeated(keyword.span, first.span, "This is forbidden twice.")
+        diagnostics.repeated(keyword.span, first.span, "This is forbidden twice.")
     named: list[Derive | Protected | FittedModel]
     named = [*block.all(Derive), *block.all(Protected), *block.all(FittedModel)]
     keyed = (((clause.keyword.text, fold(clause.column.text)), clause.column) for clause in named)
     for name, first in repeats(keyed):
-        message = f"There is a clause like this for {quoted(name.text)} already."
+        message = f"There is a clause like this for {as_code(name.text)} already."
         fix = "Remove one, or `derive` a column under another name."
-        findings.repeated(name.span, first.span, message, fix)
+        diagnostics.repeated(name.span, first.span, message, fix)
     for name, first in repeats((_key(clause), clause.column) for clause in block.all(Prediction)):
-        findings.repeated(name.span, first.span, "This prediction is given twice.")
+        diagnostics.repeated(name.span, first.span, "This prediction is given twice.")
     texts = [name for clause in block.all(FreeText) for name in clause.columns]
     for names in (texts, block.names("controls")):
         for name, first in repeats((fold(name.text), name) for name in names):
-            findings.repeated(name.span, first.span, f"{quoted(name.text)} is listed twice.")
+            diagnostics.repeated(name.span, first.span, f"{as_code(name.text)} is listed twice.")
     for clause in block.all(Names, "columns"):
         for name, first in repeats((fold(name.text), name) for name in clause.names):
-            message = f"Two columns are called {quoted(name.text)}."
-            findings.repeated(name.span, first.span, message, "Rename one.")
+            message = f"Two columns are called {as_code(name.text)}."
+            diagnostics.repeated(name.span, first.span, message, "Rename one.")
 
 
 def _key(prediction: Prediction) -> Hashable:
@@ -132,21 +133,25 @@ def _key(prediction: Prediction) -> Hashable:
     return fold(prediction.column.text), values, among
 
 
-def _check_count(clause: Count, findings: Findings) -> None:
+def _check_count(clause: Count, diagnostics: Diagnostics) -> None:
     keyword = clause.keyword.text
     if clause.value.percent:
-        check_percent(clause.value, findings)
+        check_percent(clause.value, diagnostics)
     else:
         what = "The number of rows" if keyword in ("sample", "ignore") else f"`{keyword}`"
-        check_whole(clause.value, what, *_WHOLE_NUMBERS[keyword], findings)
+        check_whole(clause.value, what, *_WHOLE_NUMBERS[keyword], diagnostics)
 
 
-def _check_places(study: Study, findings: Findings) -> None:
+def _check_places(study: Study, diagnostics: Diagnostics) -> None:
     for keyword in (clause.keyword for clause in study.clauses):
         if study.kind == "audit" and keyword.text in EXPERIMENTS_ONLY:
             message = f"An audit trains nothing, so it takes no `{keyword.text}`."
             fix = "Remove the clause, or make this an `experiment`."
-            findings.error("misplaced-clause", keyword.span, message, fix)
+            diagnostics.error("misplaced-clause", keyword.span, message, fix)
+        elif study.kind == "experiment" and keyword.text in AUDITS_ONLY:
+            message = "An experiment is judged on its test part as a whole."
+            fix = "Follow decisions over time in an `audit`, or test on late rows with `split`."
+            diagnostics.error("misplaced-clause", keyword.span, message, fix)
     for before, clause in pairwise(study.clauses):
         test = before.favorable if isinstance(before, Prediction) and not before.among else None
         values = test.values if test else ()
@@ -155,4 +160,4 @@ def _check_places(study: Study, findings: Findings) -> None:
             fix = "Put a comma before it, or move it to the top of the block."
             last = values[-1].span
             comma = Replacement(last, f"{last.text},")
-            findings.error("syntax", clause.span, message, fix, edit=comma)
+            diagnostics.error("syntax", clause.span, message, fix, edit=comma)

@@ -6,16 +6,17 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from fairml import reading as sources
+from fairml import reading
 from fairml.errors import FairMLError
 from fairml.language.constants import write_name, write_text
 from fairml.language.dataset_facts import derives_of, models_of
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Conditional, Expression, Literal, Name, Type
 from fairml.language.model import Dataset, Label, Protected, Source, StandIn
 from fairml.language.source_options import source_options
-from fairml.language.wording import joined, listed, quoted
-from fairml.reading import Layout, fold
+from fairml.language.wording import as_code, joined, listed
+from fairml.names import fold, is_pattern, select
+from fairml.reading import Layout
 
 MOST_FILES_READ = 20
 # Text that the data layer may match with another spelling, such as 1 for "true".
@@ -23,8 +24,8 @@ _TRUTH_WORDS = {"true", "false"}
 
 
 class Columns:
-    def __init__(self, dataset: Dataset, findings: Findings) -> None:
-        self._dataset, self._findings = dataset, findings
+    def __init__(self, dataset: Dataset, diagnostics: Diagnostics) -> None:
+        self._dataset, self._diagnostics = dataset, diagnostics
         self._derives = derives_of(dataset)
         # Columns that come from no file: the outputs of models, and estimated groups.
         made = [clause.column for clause in models_of(dataset).values()]
@@ -49,11 +50,11 @@ class Columns:
         self.layouts = [layout for layout, _ in found if layout]
         whole = [layout for layout, is_alone in found if layout and is_alone and layout.complete]
         self._has_every_row = 0 < len(whole) == len(self._dataset.row_sources)
-        headers = [(quoted(layout.path.name), layout.columns) for layout in self.layouts]
+        headers = [(as_code(layout.path.name), layout.columns) for layout in self.layouts]
         if names:
             headers = [("the `columns` clause", names)]
         if tables:
-            headers = [(f"the table {quoted(table.key)}", table.header or ()) for table in tables]
+            headers = [(f"the table {as_code(table.key)}", table.header or ()) for table in tables]
         self._headers = [(place, _by_folded(header)) for place, header in headers]
         for source in self._dataset.all(Source):
             if source.join_on:
@@ -64,12 +65,12 @@ class Columns:
             # Any name could be one of its columns.
             self._headers = []
             return
-        joined, name = _by_folded(layout.columns), quoted(layout.path.name)
+        joined, name = _by_folded(layout.columns), as_code(layout.path.name)
         for place, header in [*self._headers, (name, joined)]:
             if fold(key.text) not in header:
-                message = f"There is no column {quoted(key.text)} in {place} to join on."
+                message = f"There is no column {as_code(key.text)} in {place} to join on."
                 fix = f"The columns are {listed(header.values())}."
-                self._findings.unknown(
+                self._diagnostics.unknown(
                     "unknown-column", key, message, header.values(), fix, write_name
                 )
         self._headers = [(f"{place} or {name}", joined | header) for place, header in self._headers]
@@ -79,19 +80,19 @@ class Columns:
         """The layout of the source's first file, and whether that is its only one."""
         location, span = source.path.text, source.path.span
         try:
-            paths = sources.locate(location, span.document.path.parent)
+            paths = reading.locate(location, span.document.path.parent)
         except FairMLError as error:
             fix = "Paths start from the model's folder. Without the file, columns go unchecked."
-            self._findings.warning("missing-file", span, str(error), fix)
+            self._diagnostics.warning("missing-file", span, str(error), fix)
             return None, False
         try:
-            described = sources.Source(location, **source_options(source))
+            described = reading.Source(location, **source_options(source))
             for path in paths[:1]:
                 stamp = path.stat().st_mtime_ns, path.stat().st_size
                 return _inspect(path.absolute(), described, names, stamp), len(paths) == 1
         except (FairMLError, OSError) as error:
             fix = "Correct the file, or the options of this `source`."
-            self._findings.error("unreadable", span, str(error), fix)
+            self._diagnostics.error("unreadable", span, str(error), fix)
         return None, False
 
     def before(self, derived: Name) -> "Columns":
@@ -101,9 +102,9 @@ class Columns:
         del earlier._derives[fold(derived.text)]
         return earlier
 
-    def reporting_to(self, findings: Findings) -> "Columns":
+    def reporting_to(self, diagnostics: Diagnostics) -> "Columns":
         other = copy(self)
-        other._findings = findings
+        other._diagnostics = diagnostics
         return other
 
     def check_class(self, value: Name) -> None:
@@ -117,20 +118,20 @@ class Columns:
         return next((place for place, header in self._headers if fold(name) in header), None)
 
     def check(self, name: Name, *, pattern: bool = False) -> None:
-        key, is_pattern = fold(name.text), pattern and sources.is_pattern(name.text)
+        key, has_star = fold(name.text), pattern and is_pattern(name.text)
         for place, header in self._headers:
             if key in header or key in self._derives or key in self._made:
                 continue
             derived = (derive.column.text for derive in self._derives.values())
             known = [*header.values(), *derived, *self._made.values()]
             fix = f"The columns are {listed(known)}."
-            if not is_pattern:
-                message = f"There is no column {quoted(name.text)} in {place}."
-                self._findings.unknown("unknown-column", name, message, known, fix, write_name)
+            if not has_star:
+                message = f"There is no column {as_code(name.text)} in {place}."
+                self._diagnostics.unknown("unknown-column", name, message, known, fix, write_name)
                 return
-            if not sources.select(name.text, known):
-                message = f"No column in {place} matches {quoted(name.text)}."
-                self._findings.error("unknown-column", name.span, message, fix)
+            if not select(name.text, known):
+                message = f"No column in {place} matches {as_code(name.text)}."
+                self._diagnostics.error("unknown-column", name.span, message, fix)
                 return
 
     def values(self, column: str) -> list[str] | None:
@@ -158,11 +159,11 @@ class Columns:
         for word in words:
             if values and fold(word.text) not in map(fold, values):
                 message = (
-                    f"The column {quoted(column.text)} never holds {write_text(word.text)}. "
+                    f"The column {as_code(column.text)} never holds {write_text(word.text)}. "
                     f"Its values are {joined(map(write_text, values))}."
                 )
                 fix = "Name one of those."
-                self._findings.unknown("absent-value", word, message, values, fix, write_text)
+                self._diagnostics.unknown("absent-value", word, message, values, fix, write_text)
 
 
 def _by_folded(header: Iterable[str]) -> dict[str, str]:
@@ -172,9 +173,9 @@ def _by_folded(header: Iterable[str]) -> dict[str, str]:
 # The editor checks on every keystroke. `stamp` changes when the file does.
 @lru_cache(maxsize=32)
 def _inspect(
-    path: Path, source: sources.Source, names: tuple[str, ...], stamp: tuple[int, int]
+    path: Path, source: reading.Source, names: tuple[str, ...], stamp: tuple[int, int]
 ) -> Layout:
-    return sources.inspect(path, source, names)
+    return reading.inspect(path, source, names)
 
 
 def _outcomes(expression: Expression) -> list[str]:

@@ -8,13 +8,13 @@ from itertools import pairwise
 from fairml.language import expressions as ex
 from fairml.language import limits
 from fairml.language.constants import write_name
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Type
 from fairml.language.validators.arguments import check_rising
 from fairml.language.validators.columns import Columns
 from fairml.language.values import is_number
-from fairml.language.wording import quoted
-from fairml.reading import fold
+from fairml.language.wording import as_code
+from fairml.names import fold
 
 _BARE_DATE = re.compile(r"(?P<iso>\d{4}-\d\d-\d\d)|\d{4}([-/]\d\d?){2}|(\d\d?[-/]){2}\d{4}")
 
@@ -50,8 +50,10 @@ def _is_constant(node: ex.Node) -> bool:
 
 
 class Typing:
-    def __init__(self, derived: Mapping[str, Type], columns: Columns, findings: Findings) -> None:
-        self.derived, self.columns, self.findings = derived, columns, findings
+    def __init__(
+        self, derived: Mapping[str, Type], columns: Columns, diagnostics: Diagnostics
+    ) -> None:
+        self.derived, self.columns, self.diagnostics = derived, columns, diagnostics
 
     def check(self, expression: ex.Expression, wanted: Type = None) -> Type:
         parts = list(expression.walk())
@@ -61,12 +63,12 @@ class Typing:
                 f"An expression can have at most {limits.EXPRESSION_PARTS:,} parts "
                 f"and {limits.DIVISIONS} divisions."
             )
-            self.findings.error("limit", expression.span, message, "Split it with `derive`.")
+            self.diagnostics.error("limit", expression.span, message, "Split it with `derive`.")
             return None
         return self._expect(expression, wanted) if wanted else self._type(expression)
 
     def _error(self, node: ex.Node, message: str, fix: str, edit: str | None = None) -> None:
-        self.findings.error("wrong-type", node.span, message, fix, edit=edit)
+        self.diagnostics.error("wrong-type", node.span, message, fix, edit=edit)
 
     def _expect(self, node: ex.Expression, *wanted: Type) -> Type:
         found = self._type(node)
@@ -77,7 +79,7 @@ class Typing:
         message = f"Expected {wanted[0]}, but this is {found}."
         if "a date" in wanted and _is_date(node):
             edit = f"date({node.span.text})"
-            self._error(node, "Text has no order; a date has.", f"Write {quoted(edit)}.", edit)
+            self._error(node, "Text has no order; a date has.", f"Write {as_code(edit)}.", edit)
         elif isinstance(node, ex.Literal) and isinstance(node.value, str):
             self._report_text(node, message)
         elif wanted[0] == "a condition":
@@ -145,11 +147,13 @@ class Typing:
         if self.columns.in_files(node.span.text) and set(node.operators) <= {"-", "/"}:
             edit = f"`{node.span.text}`"
             message = "This is read as arithmetic, but it is the name of a column."
-            self.findings.error("unknown-column", node.span, message, "Add backticks.", edit=edit)
+            self.diagnostics.error(
+                "unknown-column", node.span, message, "Add backticks.", edit=edit
+            )
             return None
         if bare := _BARE_DATE.fullmatch(node.span.text):
             dated = f'date("{bare["iso"]}")' if bare["iso"] else None
-            fix = f"Write {quoted(dated or FUNCTIONS['date'][2])}."
+            fix = f"Write {as_code(dated or FUNCTIONS['date'][2])}."
             self._error(node, "This is read as arithmetic, but it looks like a date.", fix, dated)
             return None
         # One date minus another is a number of days.
@@ -179,7 +183,7 @@ class Typing:
         self._compare(node.operand, [node.low, node.high], ordered=True)
         ends = [end for end in (node.low, node.high) if isinstance(end, ex.Literal)]
         if len(ends) == 2 and all(is_number(end.value) for end in ends):
-            check_rising(ends[0], ends[1], self.findings)
+            check_rising(ends[0], ends[1], self.diagnostics)
 
     def _membership(self, node: ex.Membership) -> None:
         options = node.options.items
@@ -195,8 +199,10 @@ class Typing:
         arguments = node.arguments
         if node.name not in FUNCTIONS:
             span = node.span._replace(end=node.span.start + len(node.name))
-            message = f"There is no function {quoted(node.name)}."
-            self.findings.unknown("unknown-function", ex.Name(span, node.name), message, FUNCTIONS)
+            message = f"There is no function {as_code(node.name)}."
+            self.diagnostics.unknown(
+                "unknown-function", ex.Name(span, node.name), message, FUNCTIONS
+            )
             for column in ex.columns_in(node):
                 self.columns.check(column)
             return None

@@ -1,7 +1,7 @@
 """Checks that each metric applies, and that `require`, `select` and `threshold` can be met."""
 
 from fairml.catalog import METRICS, Metric
-from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.facts import Facts, gives_scores, is_score
 from fairml.language.forms import FORMS
 from fairml.language.model import Call, Goal, Require, Select, Threshold
@@ -9,16 +9,16 @@ from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
 from fairml.language.validators.needs import require_classifier, require_sides, require_validation
 from fairml.language.validators.requirements import check_requirements
-from fairml.language.wording import quoted
+from fairml.language.wording import as_code
 
 
-def check_metrics(facts: Facts, columns: Columns, findings: Findings) -> None:
+def check_metrics(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> None:
     study = facts.study
 
     def checked(call: Call, *, judged: bool = True) -> Metric | None:
-        metric = check_call(call, METRICS, columns, findings)
-        if metric and not findings.has_error_in(call.name.span):
-            _check_applies(call, metric, facts, judged, findings)
+        metric = check_call(call, METRICS, columns, diagnostics)
+        if metric and not diagnostics.has_error_in(call.name.span):
+            _check_applies(call, metric, facts, judged, diagnostics)
         return metric
 
     for call in study.calls("metrics"):
@@ -26,36 +26,38 @@ def check_metrics(facts: Facts, columns: Columns, findings: Findings) -> None:
     requirements, selections = study.all(Require), study.all(Select)
     for clause in [*selections, *requirements]:
         what = f"`{clause.keyword.text}`"
-        has_classifier = require_classifier(facts, clause.keyword.span, what, findings)
+        has_classifier = require_classifier(facts, clause.keyword.span, what, diagnostics)
         if has_classifier and clause is [*selections, *requirements][0]:
-            require_validation(facts, clause.keyword.span, f"{what} picks a variant", findings)
+            require_validation(facts, clause.keyword.span, f"{what} picks a variant", diagnostics)
     for requirement in requirements:
         checked(requirement.metric)
-    check_requirements(facts, findings)
+    check_requirements(facts, diagnostics)
     searches = [threshold.goal for threshold in study.all(Threshold) if threshold.goal]
     for goal in [*(selection.goal for selection in selections), *searches]:
         for call in filter(None, (goal.metric, goal.gap)):
             if metric := checked(call):
-                _check_goal(goal, call, metric, goal in searches, findings)
+                _check_goal(goal, call, metric, goal in searches, diagnostics)
                 if metric.needs_scores and goal not in searches and facts.has_scores:
-                    _check_scores(call, facts, findings)
+                    _check_scores(call, facts, diagnostics)
 
 
-def _check_scores(call: Call, facts: Facts, findings: Findings) -> None:
+def _check_scores(call: Call, facts: Facts, diagnostics: Diagnostics) -> None:
     """`select` may be left with any one variant, so each needs a value."""
     lasts = (chain[-1] for chain in facts.chains if not gives_scores(chain))
     plain = (clause.column for clause in facts.predictions if not is_score(clause))
     for name in [*(last.name for last in lasts), *plain][:1]:
-        message = f"`{call.name.text}` needs scores, and {quoted(name.text)} gives only decisions."
-        fix = "Select by a metric of decisions, such as `balanced_accuracy`, or leave that variant out."
-        findings.error("bad-goal", call.name.span, message, fix, see=(name.span, "no scores here"))
+        message = f"`{call.name.text}` needs scores, and {as_code(name.text)} gives only decisions."
+        fix = "Select by a metric such as `balanced_accuracy`, or leave that variant out."
+        diagnostics.error(
+            "bad-goal", call.name.span, message, fix, see=(name.span, "no scores here")
+        )
 
 
 def _check_applies(
-    call: Call, metric: Metric, facts: Facts, judged: bool, findings: Findings
+    call: Call, metric: Metric, facts: Facts, judged: bool, diagnostics: Diagnostics
 ) -> None:
     """A metric that is `judged` must have a value for every grouping in `protect`."""
-    if not facts.certain or not check_task(call, metric, facts, findings):
+    if not facts.certain or not check_task(call, metric, facts, diagnostics):
         return
     lack, name = facts.lack(metric), f"`{metric.name}`"
     is_audit = facts.study.kind == "audit"
@@ -67,7 +69,7 @@ def _check_applies(
         fix = f"Add a clause like `{FORMS['controls']}`."
     elif lack in ("predictions", "scores") and not (is_audit or facts.predictions):
         if not judged:
-            require_classifier(facts, call.name.span, name, findings)
+            require_classifier(facts, call.name.span, name, diagnostics)
         return
     elif lack == "predictions":
         message = f"{name} needs decisions, and this audit judges only the labels."
@@ -84,29 +86,31 @@ def _check_applies(
     else:
         if lack == "sides" or (judged and metric.needs_sides):
             instead = metric.without_sides or ""
-            require_sides(facts, call, facts.groupings, findings, instead)
+            require_sides(facts, call, facts.groupings, diagnostics, instead)
         return
-    findings.error("metric-not-applicable", call.name.span, message, fix)
+    diagnostics.error("metric-not-applicable", call.name.span, message, fix)
 
 
 def _check_goal(
-    goal: Goal, call: Call, metric: Metric, is_search: bool, findings: Findings
+    goal: Goal, call: Call, metric: Metric, is_search: bool, diagnostics: Diagnostics
 ) -> None:
     word = goal.span._replace(end=goal.span.start + len(goal.direction))
     name, better = f"`{metric.name}`", "max" if metric.ideal else "min"
     if is_search and goal.direction == "closest":
         message = "A threshold is chosen by one metric."
-        findings.error(
+        diagnostics.error(
             "bad-goal", word, message, "Write it like `threshold max balanced_accuracy`."
         )
     elif is_search and (metric.needs_rows or metric.needs_labels > metric.needs_predictions):
         message = f"{name} does not count decisions, so it cannot pick a threshold."
-        findings.error("bad-goal", call.name.span, message, "Use one such as `balanced_accuracy`.")
+        diagnostics.error(
+            "bad-goal", call.name.span, message, "Use one such as `balanced_accuracy`."
+        )
     elif goal.direction == "closest" and metric.ideal is None:
         message = f"{name} has no best value to come close to."
         fix = "Write it like `select closest accuracy, statistical_parity_difference`."
-        findings.error("bad-goal", call.name.span, message, fix)
+        diagnostics.error("bad-goal", call.name.span, message, fix)
     elif goal.direction not in ("closest", better) and metric.ideal is not None:
         message = f"{name} is best at {metric.ideal:g}, so `{goal.direction}` picks the worst."
         fix = f"Write `{better}` for the value nearest to {metric.ideal:g}."
-        findings.warning("bad-goal", word, message, fix, edit=Replacement(word, better))
+        diagnostics.warning("bad-goal", word, message, fix, edit=Replacement(word, better))

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from fairml.language.constants import write_name
-from fairml.language.diagnostics import Findings, Replacement
+from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.facts import Facts, Grouping
 from fairml.language.forms import FORMS
 from fairml.language.model import Call, Split
 from fairml.language.spans import Span
-from fairml.language.wording import quoted
+from fairml.language.wording import as_code
 
 
-def require_validation(facts: Facts, span: Span, what: str, findings: Findings) -> None:
+def require_validation(facts: Facts, span: Span, what: str, diagnostics: Diagnostics) -> None:
     """`what` starts the sentence, as in "`select` chooses"."""
     if not facts.certain or facts.study.kind == "audit" or "validation" in facts.parts:
         return
@@ -24,36 +24,42 @@ def require_validation(facts: Facts, span: Span, what: str, findings: Findings) 
     elif split and not any(source.part for source in facts.dataset.row_sources):
         shares = split.stages[-1][-1][1].span.end - split.span.start
         edit = FORMS["split"] + split.span.text[shares:]
-    findings.error(
+    diagnostics.error(
         "no-validation",
         span,
-        f"{what} on validation rows, and {quoted(facts.dataset.name.text)} has none.",
+        f"{what} on validation rows, and {as_code(facts.dataset.name.text)} has none.",
         f"Write `{edit}`." if edit else fix,
         edit=Replacement(split.span, edit) if split and edit else None,
         see=(split.span, "the rows are split here") if split else None,
     )
 
 
-def require_classifier(facts: Facts, span: Span, what: str, findings: Findings) -> bool:
+def require_classifier(facts: Facts, span: Span, what: str, diagnostics: Diagnostics) -> bool:
     """Whether the experiment has one, or may."""
     if facts.certain and facts.study.kind == "experiment" and not facts.has_predictions:
         keyword = "regressor" if facts.task == "regression" else "classifier"
         message = f"{what} needs a {keyword}, and this experiment measures only the data."
-        findings.error("no-classifier", span, message, f"Add one, like `{FORMS[keyword]}`.")
+        diagnostics.error("no-classifier", span, message, f"Add one, like `{FORMS[keyword]}`.")
         return False
     return True
 
 
 def require_sides(
-    facts: Facts, call: Call, groupings: Sequence[Grouping], findings: Findings, instead: str = ""
+    facts: Facts,
+    call: Call,
+    groupings: Sequence[Grouping],
+    diagnostics: Diagnostics,
+    instead: str = "",
 ) -> None:
     """`instead` names what would work without sides."""
     lacking = [attribute for group in groupings for attribute in group if not attribute.privileged]
     if facts.certain and lacking:
         column = lacking[0].column
-        message = f"`{call.name.text}` compares two sides, and {quoted(column.text)} has none."
+        message = f"`{call.name.text}` compares two sides, and {as_code(column.text)} has none."
         fix = (
             f'Name the privileged one, as in `protected {write_name(column.text)} privileged "..."`'
         )
         fix += f", or use `{instead}`." if instead else "."
-        findings.error("no-sides", call.name.span, message, fix, see=(column.span, "declared here"))
+        diagnostics.error(
+            "no-sides", call.name.span, message, fix, see=(column.span, "declared here")
+        )

@@ -2,7 +2,7 @@
 
 from fairml.catalog import METRICS
 from fairml.language.dataset_facts import models_of, roles_of
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
 from fairml.language.model import Call, FreeText, Over, Prediction
@@ -11,73 +11,73 @@ from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion
 from fairml.language.validators.expressions import Typing
 from fairml.language.values import entry_for
-from fairml.language.wording import quoted
+from fairml.language.wording import as_code
 from fairml.names import fold
 
 
-def check_predictions(facts: Facts, columns: Columns, findings: Findings) -> None:
+def check_predictions(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> None:
     study = facts.study
     for clause in facts.predictions:
         if clause.favorable:
             columns.check_values(clause.column, clause.favorable.values)
-            check_criterion(clause.favorable, findings, ranks=True)
+            check_criterion(clause.favorable, diagnostics, ranks=True)
         if clause.among:
-            Typing(columns.types, columns, findings).check(clause.among, "a condition")
-            check_not_estimated(facts.dataset, [clause.among], findings)
+            Typing(columns.types, columns, diagnostics).check(clause.among, "a condition")
+            check_not_estimated(facts.dataset, [clause.among], diagnostics)
         if facts.certain:
-            _check_prediction(clause, facts, findings)
+            _check_prediction(clause, facts, diagnostics)
         if study.kind == "experiment":
-            _check_as_variant(clause, facts, findings)
+            _check_as_variant(clause, facts, diagnostics)
     others: list[Prediction | Over] = [*facts.predictions, *study.all(Over)]
     texts = {fold(name.text) for clause in facts.dataset.all(FreeText) for name in clause.columns}
     for name in [*(clause.column for clause in others), *study.names("controls")]:
         columns.check(name)
-        check_not_estimated(facts.dataset, [name], findings)
+        check_not_estimated(facts.dataset, [name], diagnostics)
         if fold(name.text) in texts:
-            message = f"{quoted(name.text)} is free text, which only a classifier can read."
-            findings.error("conflict", name.span, message, "Name another column.")
-    _check_controls(facts, findings)
+            message = f"{as_code(name.text)} is free text, which only a classifier can read."
+            diagnostics.error("conflict", name.span, message, "Name another column.")
+    _check_controls(facts, diagnostics)
     for over in study.all(Over):
-        _check_over(over, facts, columns, findings)
+        _check_over(over, facts, columns, diagnostics)
 
 
-def _check_prediction(clause: Prediction, facts: Facts, findings: Findings) -> None:
+def _check_prediction(clause: Prediction, facts: Facts, diagnostics: Diagnostics) -> None:
     if clause.favorable and facts.task != "binary":
         message = f"`favorable` makes a yes or a no, but the label is {facts.label_kind}."
         fix = "Leave it out to judge the predictions as they are, or make the label binary."
-        findings.error("wrong-task", clause.favorable.span, message, fix)
+        diagnostics.error("wrong-task", clause.favorable.span, message, fix)
     elif not clause.favorable and facts.task == "binary":
         message = "This does not say which predictions are favourable."
         fix = f"Write it like `{FORMS['prediction']}`, or give a label that is not binary."
-        findings.error("wrong-task", clause.span, message, fix)
+        diagnostics.error("wrong-task", clause.span, message, fix)
     elif facts.label and fold(clause.column.text) == fold(facts.label.column.text):
         message = "This is the label's own column, so every prediction would be right."
         fix = "Remove `prediction` to judge the labels alone."
         if facts.label.out_of:
             message = "This column counts people, so it is no decision."
-        report = findings.error if facts.label.out_of else findings.warning
+        report = diagnostics.error if facts.label.out_of else diagnostics.warning
         report("conflict", clause.column.span, message, fix)
 
 
-def _check_as_variant(clause: Prediction, facts: Facts, findings: Findings) -> None:
+def _check_as_variant(clause: Prediction, facts: Facts, diagnostics: Diagnostics) -> None:
     test = clause.favorable
     if clause.among:
         message = "The variants of an experiment are compared on the same rows."
         fix = "Choose them with `where` in the dataset, or judge the stages in an `audit`."
-        findings.error("misplaced-clause", clause.among.span, message, fix)
+        diagnostics.error("misplaced-clause", clause.among.span, message, fix)
     if test and test.operator in ("top", "bottom") and not test.values[0].percent:
         message = "A number of people means something else in each part, and nothing for new rows."
         fix = f"Give their share of all the people, as in `{test.operator} 10%`."
-        findings.error("misplaced-clause", test.span, message, fix)
+        diagnostics.error("misplaced-clause", test.span, message, fix)
     key = fold(clause.column.text)
     for name in facts.dataset.names("features", "reveal"):
         if fold(name.text) == key and key not in models_of(facts.dataset):
-            message = f"{quoted(name.text)} is judged as a prediction, so it is never a feature."
+            message = f"{as_code(name.text)} is judged as a prediction, so it is never a feature."
             fix, see = "Take it out of the features.", (name.span, "it is a feature here")
-            findings.error("conflict", clause.column.span, message, fix, see=see)
+            diagnostics.error("conflict", clause.column.span, message, fix, see=see)
 
 
-def _check_controls(facts: Facts, findings: Findings) -> None:
+def _check_controls(facts: Facts, diagnostics: Diagnostics) -> None:
     controls = facts.study.names("controls")
     judged = {fold(one.column.text) for grouping in facts.groupings for one in grouping}
     judged |= {fold(name.text) for role, name in roles_of(facts.dataset) if role == "a probability"}
@@ -87,33 +87,27 @@ def _check_controls(facts: Facts, findings: Findings) -> None:
     for name in controls:
         if fold(name.text) in judged:
             message = (
-                f"{quoted(name.text)} is a group that is judged; it would explain its own gap."
+                f"{as_code(name.text)} is a group that is judged; it would explain its own gap."
             )
             fix = "Take it out of `controls`, or leave it out of `protect`."
-            findings.error("conflict", name.span, message, fix)
+            diagnostics.error("conflict", name.span, message, fix)
         elif fold(name.text) in outcomes:
-            message = f"{quoted(name.text)} is the outcome that is judged."
-            findings.error("conflict", name.span, message, "Take it out of `controls`.")
+            message = f"{as_code(name.text)} is the outcome that is judged."
+            diagnostics.error("conflict", name.span, message, "Take it out of `controls`.")
     calls = [node for node in facts.study.walk() if isinstance(node, Call)] if controls else []
     adjusts = any(getattr(entry_for(call, METRICS), "needs_controls", False) for call in calls)
     if controls and facts.certain and facts.study.calls("metrics") and not adjusts:
         message = "No metric of this study is adjusted, so the controls are not used."
-        findings.warning("no-effect", controls[0].span, message, "Add `adjusted_difference`.")
+        diagnostics.warning("no-effect", controls[0].span, message, "Add `adjusted_difference`.")
 
 
-def _check_over(over: Over, facts: Facts, columns: Columns, findings: Findings) -> None:
+def _check_over(over: Over, facts: Facts, columns: Columns, diagnostics: Diagnostics) -> None:
     name = over.column
     derived = columns.types.get(fold(name.text))
-    if facts.study.kind == "experiment":
-        message = "An experiment is judged on its test part as a whole."
-        fix = (
-            "Follow decisions over time in an `audit`; to test on the latest rows, `split ... by`."
-        )
-        findings.error("misplaced-clause", over.keyword.span, message, fix)
-    elif over.period and derived not in (None, "a date"):
-        message = f"`{over.period}` takes a date, but {quoted(name.text)} is derived as {derived}."
+    if over.period and derived not in (None, "a date"):
+        message = f"`{over.period}` takes a date, but {as_code(name.text)} is derived as {derived}."
         edit = f"over {name.span.text}"
-        findings.error("wrong-type", over.span, message, f"Write {quoted(edit)}.", edit=edit)
+        diagnostics.error("wrong-type", over.span, message, f"Write {as_code(edit)}.", edit=edit)
     elif fold(name.text) in {fold(one.column.text) for group in facts.groupings for one in group}:
-        message = f"{quoted(name.text)} is a group that is judged, so no period would have a gap."
-        findings.error("conflict", name.span, message, "Name the column of dates or periods.")
+        message = f"{as_code(name.text)} is a group that is judged, so no period would have a gap."
+        diagnostics.error("conflict", name.span, message, "Name the column of dates or periods.")

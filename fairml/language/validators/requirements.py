@@ -5,7 +5,7 @@ from math import inf
 
 from fairml import spec
 from fairml.catalog import METRICS, Metric
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Literal
 from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
@@ -17,24 +17,24 @@ from fairml.names import fold
 from fairml.spec.clauses import open_sides
 
 
-def check_requirements(facts: Facts, findings: Findings) -> None:
+def check_requirements(facts: Facts, diagnostics: Diagnostics) -> None:
     clauses = facts.study.all(Require)
     metrics = [entry_for(clause.metric, METRICS) for clause in clauses]
     bounds = [_bounds(clause, metric) for clause, metric in zip(clauses, metrics, strict=True)]
     # A clause that does not parse may hold the other bound.
     unguarded = open_sides(bounds) if facts.study.complete else []
     for clause, metric, own in zip(clauses, metrics, bounds, strict=True):
-        _check_operator(clause, findings)
+        _check_operator(clause, diagnostics)
         span = _bound_span(clause)
-        if metric is None or findings.has_error_in(span):
+        if metric is None or diagnostics.has_error_in(span):
             continue
         if isinstance(bound := clause.low or clause.high, Baseline):
-            _check_baseline(bound, facts, findings)
+            _check_baseline(bound, facts, diagnostics)
         if own.metric in unguarded:
-            _report_open_side(clause, metric, findings)
+            _report_open_side(clause, metric, diagnostics)
         elif not isinstance(bound, Baseline):
             others = [other for other in bounds if other.metric == own.metric]
-            _check_range(clause, metric, others, findings)
+            _check_range(clause, metric, others, diagnostics)
 
 
 def _bound_span(clause: Require) -> Span:
@@ -63,26 +63,28 @@ def _number(end: Literal | Baseline | None) -> float | None:
     return constant(end) if isinstance(end, Literal) else None
 
 
-def _check_baseline(bound: Baseline, facts: Facts, findings: Findings) -> None:
+def _check_baseline(bound: Baseline, facts: Facts, diagnostics: Diagnostics) -> None:
     if bound.factor and constant(bound.factor) <= 0:
         message, fix = "This factor loses the baseline.", "Use a number above 0, such as `0.99`."
-        findings.error("out-of-range", bound.factor.span, message, fix)
+        diagnostics.error("out-of-range", bound.factor.span, message, fix)
     if not facts.certain:
         return
     if facts.study.kind == "audit" and len(facts.predictions) < 2:
         message = "`baseline` is the first `prediction`, and this audit has no other to compare."
         fix = "Give a number, or add the `prediction` to compare with it."
-        findings.error("no-baseline", bound.span, message, fix)
+        diagnostics.error("no-baseline", bound.span, message, fix)
     elif (
         facts.study.kind == "experiment"
         and facts.trains
         and not (facts.predictions or facts.classifiers)
     ):
         message = "`baseline` is a `prediction` or an unmitigated classifier, and there is neither."
-        findings.error("no-baseline", bound.span, message, "Add a `classifier`, or give a number.")
+        diagnostics.error(
+            "no-baseline", bound.span, message, "Add a `classifier`, or give a number."
+        )
 
 
-def _report_open_side(clause: Require, metric: Metric, findings: Findings) -> None:
+def _report_open_side(clause: Require, metric: Metric, diagnostics: Diagnostics) -> None:
     """The edit mirrors the one bound around the ideal value."""
     assert metric.ideal is not None
     end, edit = clause.low or clause.high, None
@@ -95,24 +97,24 @@ def _report_open_side(clause: Require, metric: Metric, findings: Findings) -> No
         f"and this would pass however {direction} it is."
     )
     fix = f"Write `{edit}`." if edit else f"Also require it to be `{operator}` some bound."
-    findings.error("bad-requirement", _bound_span(clause), message, fix, edit=edit or None)
+    diagnostics.error("bad-requirement", _bound_span(clause), message, fix, edit=edit or None)
 
 
-def _check_operator(clause: Require, findings: Findings) -> None:
+def _check_operator(clause: Require, diagnostics: Diagnostics) -> None:
     operator = clause.operator
     if operator.text in ("<", ">"):
         message, edit = "A requirement includes its bound.", f"{operator.text}="
-        findings.error("bad-requirement", operator.span, message, f"Write `{edit}`.", edit=edit)
+        diagnostics.error("bad-requirement", operator.span, message, f"Write `{edit}`.", edit=edit)
     elif operator.text in ("==", "!="):
         message = "A measured value never equals a number exactly."
         fix = f"Give a range, like `{FORMS['require']}`."
-        findings.error("bad-requirement", operator.span, message, fix)
+        diagnostics.error("bad-requirement", operator.span, message, fix)
     elif isinstance(clause.low, Literal) and isinstance(clause.high, Literal):
-        check_rising(clause.low, clause.high, findings)
+        check_rising(clause.low, clause.high, diagnostics)
 
 
 def _check_range(
-    clause: Require, metric: Metric, alike: Sequence[spec.Requirement], findings: Findings
+    clause: Require, metric: Metric, alike: Sequence[spec.Requirement], diagnostics: Diagnostics
 ) -> None:
     """`alike` are all the study's requirements on this metric."""
     span = _bound_span(clause)
@@ -124,16 +126,16 @@ def _check_range(
     fix = "Give a bound inside that range; 80% is `0.8`."
     is_open_below = all(other.low is None and not other.at_least for other in alike)
     if low > most or high < least:
-        findings.error("bad-requirement", span, f"This is never met: {possible}.", fix)
+        diagnostics.error("bad-requirement", span, f"This is never met: {possible}.", fix)
     elif any(other.high is not None and other.high < low for other in alike):
         message = f"Another requirement holds `{metric.name}` below this, so none could meet both."
-        findings.error("bad-requirement", span, message, "Change one of the two bounds.")
+        diagnostics.error("bad-requirement", span, message, "Change one of the two bounds.")
     elif low <= least and high >= most:
-        findings.warning("bad-requirement", span, f"This is always met: {possible}.", fix)
+        diagnostics.warning("bad-requirement", span, f"This is always met: {possible}.", fix)
     elif metric.family == "two-sided" and metric.ideal == 0 and is_open_below and high > 0:
         edit = f"in -{high:g}..{high:g}"
         message = f"`{metric.name}` has a sign, so a gap of any size below zero would pass."
-        findings.warning("bad-requirement", span, message, f"Write `{edit}`.", edit=edit)
+        diagnostics.warning("bad-requirement", span, message, f"Write `{edit}`.", edit=edit)
     elif metric.per_grouping and metric.ideal is not None and not low <= metric.ideal <= high:
         message = f"Groups that are treated alike give {metric.ideal:g}, which would fail this."
-        findings.warning("bad-requirement", span, message, "Check the direction of the bound.")
+        diagnostics.warning("bad-requirement", span, message, "Check the direction of the bound.")

@@ -7,17 +7,17 @@ from typing import Any
 
 from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Entry
 from fairml.language import limits
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Items, Node
 from fairml.language.facts import Facts, brings_classifier
 from fairml.language.model import Call, Sweep, Threshold
 from fairml.language.values import choices, entry_for, extent, parameter_for, value_of
-from fairml.language.wording import quoted
+from fairml.language.wording import as_code
 
 _Catalog = Mapping[str, Entry]
 
 
-def check_variants(facts: Facts, findings: Findings) -> None:
+def check_variants(facts: Facts, diagnostics: Diagnostics) -> None:
     study = facts.study
     prepare, analyses = study.calls("prepare"), study.calls("analyze")
     levels = [level for t in study.all(Threshold) for level in (t.value, t.rate) if level]
@@ -28,11 +28,11 @@ def check_variants(facts: Facts, findings: Findings) -> None:
         *prepare, *levels
     )
     if total > limits.VARIANTS:
-        if not findings.has_error_in(study.span, "limit"):
+        if not diagnostics.has_error_in(study.span, "limit"):
             shown = f"{total:,}" if total < 10**12 else "far more"
             message = f"A study can have at most {limits.VARIANTS:,} variants; this has {shown}."
             fix = "Shorten the sweeps: they multiply, as do classifiers and mitigations."
-            findings.error("limit", study.name.span, message, fix)
+            diagnostics.error("limit", study.name.span, message, fix)
         return
     groups: list[tuple[list[Sequence[Call]], _Catalog]] = [
         ([[call] for call in facts.classifiers], ESTIMATORS),
@@ -41,13 +41,13 @@ def check_variants(facts: Facts, findings: Findings) -> None:
         ([[call] for call in analyses if _count(call) == 1], ANALYSES),
     ]
     for chains, catalog in groups:
-        _check_repeats(chains, catalog, findings)
+        _check_repeats(chains, catalog, diagnostics)
         for call in (call for chain in chains for call in chain):
-            _check_conflicts(call, catalog, facts, findings)
+            _check_conflicts(call, catalog, facts, diagnostics)
     for level in levels:
         values = [value_of(node) for node in choices(level)]
         if any(values.count(value) > 1 for value in values):
-            findings.error("duplicate", level.span, "A value comes twice.", "Remove one.")
+            diagnostics.error("duplicate", level.span, "A value comes twice.", "Remove one.")
 
 
 def _count(*nodes: Node) -> int:
@@ -82,25 +82,27 @@ def _spellings(call: Call, catalog: _Catalog) -> list[str]:
     return [f"{name}({listing})" if listing else name for listing in listings]
 
 
-def _check_repeats(chains: Sequence[Sequence[Call]], catalog: _Catalog, findings: Findings) -> None:
+def _check_repeats(
+    chains: Sequence[Sequence[Call]], catalog: _Catalog, diagnostics: Diagnostics
+) -> None:
     seen: dict[tuple[str, ...], Sequence[Call]] = {}
     for chain in chains:
         for variant in product(*(_spellings(call, catalog) for call in chain)):
             if first := seen.get(variant):
                 span, earlier = (calls[0].span.to(calls[-1].span) for calls in (chain, first))
-                message = f"{quoted(' then '.join(variant))} would run twice."
+                message = f"{as_code(' then '.join(variant))} would run twice."
                 see = None if first is chain else (earlier, "the first is here")
-                findings.error("duplicate", span, message, "Remove one.", see=see)
+                diagnostics.error("duplicate", span, message, "Remove one.", see=see)
                 break
             seen[variant] = chain
 
 
-def _check_conflicts(call: Call, catalog: _Catalog, facts: Facts, findings: Findings) -> None:
+def _check_conflicts(call: Call, catalog: _Catalog, facts: Facts, diagnostics: Diagnostics) -> None:
     entry = entry_for(call, catalog)
-    if not (entry and entry.conflict and facts.certain) or findings.has_error_in(call.span):
+    if not (entry and entry.conflict and facts.certain) or diagnostics.has_error_in(call.span):
         return
     defaults = {parameter.name: parameter.default for parameter in entry.parameters}
     for setting in _settings(call, entry):
         if sentence := entry.conflict(defaults | setting, facts.task):
-            findings.error("conflict", call.span, sentence, "Change the arguments.")
+            diagnostics.error("conflict", call.span, sentence, "Change the arguments.")
             return

@@ -4,10 +4,10 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
-from fairml.language.diagnostics import Findings
+from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Name
 from fairml.language.forms import DECLARATIONS
-from fairml.language.imports import Scope
+from fairml.language.imports import KnownDatasets
 from fairml.language.limits import MODEL_CHARACTERS
 from fairml.language.model import Block, Dataset, Model, Study
 from fairml.language.parser import parse
@@ -34,15 +34,15 @@ def _salvaged(document: Document) -> Model | None:
     return parse(document)[0]
 
 
-class Reading:
+class PartialModel:
     def __init__(self, document: Document) -> None:
         self.document = document
         model, self.syntax_errors = parse(document)
         self.model = model or _salvaged(document) or Model(Span(document, 0, 0), (), (), ())
 
     @cached_property
-    def scope(self) -> Scope:
-        return Scope(self.model, Findings())
+    def known_datasets(self) -> KnownDatasets:
+        return KnownDatasets(self.model, Diagnostics())
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -62,13 +62,13 @@ class Reading:
     def dataset_of(self, block: Block | None) -> Dataset | None:
         """The dataset that a block declares or studies, merged with those that it extends."""
         if isinstance(block, Study):
-            return self.scope.merged.get(block.dataset.text)
-        return self.scope.merge(block) if isinstance(block, Dataset) else None
+            return self.known_datasets.merged.get(block.dataset.text)
+        return self.known_datasets.merge(block) if isinstance(block, Dataset) else None
 
     def lineage(self, name: str) -> list[Dataset]:
         """The dataset as it is declared, then the one that it extends, and so on."""
         line: list[Dataset] = []
-        while (dataset := self.scope.declared.get(name)) and dataset not in line:
+        while (dataset := self.known_datasets.declared.get(name)) and dataset not in line:
             line.append(dataset)
             name = dataset.base.text if dataset.base else ""
         return line
