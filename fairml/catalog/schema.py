@@ -146,3 +146,7 @@ class Metric(Entry):
 class Analysis(Entry):
     # It queries a fitted variant, so an audit cannot use it.
     needs_predictor: bool = False
+    # It can also query the fitted model behind a `prediction`, in an audit too.
+    takes_fitted_model: bool = False
+    # It reads each row's group, which an estimated grouping does not have.
+    needs_groups: bool = True

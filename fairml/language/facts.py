@@ -133,6 +133,11 @@ class Facts:
         ]
 
     @cached_property
+    def estimated(self) -> list[Protected]:
+        """The judged attributes that are known only by their probabilities."""
+        return [one for grouping in self.groupings for one in grouping if one.probabilities]
+
+    @cached_property
     def parts(self) -> set[str]:
         return parts_of(self.dataset)
 

@@ -186,17 +186,16 @@ class ExplainedMistake(Mistake):
             message = f"There is no period {as_code(self.previous.text)}."
             fix = "Use `week`, `month`, `quarter` or `year`."
             return self._diagnostic(message, fix, self._span(self.previous))
-        if clause[:1] == ["prediction"] and len(clause) == 2 and not found.starts_line:
-            if found.text in _COMPARATORS or found.word in ("top", "bottom", "above", "in"):
-                edit = f"favorable {found.text}"
-                return self._diagnostic(
-                    "A test follows `favorable`.", f"Write `{edit}`.", edit=edit
-                )
-        if clause[:1] == ["require"] and not found.starts_line:
-            if "baseline" in (found.word, *clause[2:]) or found.text == "*":
-                fix = "Write it like `>= baseline - 0.01` or `>= baseline * 0.99`."
-                if found.text in ("*", "/", "+", "..") or found.word == "baseline":
-                    return self._diagnostic("A relative bound starts with `baseline`.", fix)
+        keyword = clause[0] if clause and not found.starts_line else ""
+        is_test = found.text in _COMPARATORS or found.word in ("top", "bottom", "above", "in")
+        if keyword == "prediction" and len(clause) == 2 and is_test:
+            edit = f"favorable {found.text}"
+            return self._diagnostic("A test follows `favorable`.", f"Write `{edit}`.", edit=edit)
+        rest = self.text[found.start :].partition("\n")[0].lower()
+        is_relative = "baseline" in rest or "baseline" in clause[2:]
+        if keyword == "require" and is_relative and found.word in ("baseline", "*", "/", "+", ".."):
+            fix = "Write it like `>= baseline - 0.01` or `>= baseline * 0.99`."
+            return self._diagnostic("A relative bound is one end, and starts with `baseline`.", fix)
         if found.text == "{" and self.previous.text == "=" and "[" in self.expected:
             fix = 'Write it like `["yes" = 3, "no" = 1]`.'
             return self._diagnostic("Settings by name go in square brackets, with `=`.", fix)

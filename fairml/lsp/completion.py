@@ -11,7 +11,7 @@ from fairml.language.imports import std_datasets, std_modules
 from fairml.language.model import Protected, Study
 from fairml.language.roles import catalog_entry, keywords
 from fairml.language.source_options import ABOUT, SOURCE_OPTIONS
-from fairml.language.validators.blocks import AUDITS_ONLY, EXPERIMENTS_ONLY
+from fairml.language.validators.blocks import EXPERIMENTS_ONLY
 from fairml.language.validators.studies import SCALES
 from fairml.lsp import descriptions, glossary
 from fairml.lsp.columns import ColumnHints
@@ -91,7 +91,7 @@ class _Completer:
         lacking = [word for word in ESSENTIAL[kind] if word not in given]
         is_continuous = bool(self.facts and self.facts.task == "regression")
         unfit = {*glossary.BRITISH, "classifier" if is_continuous else "regressor"}
-        unfit |= EXPERIMENTS_ONLY if kind == "audit" else AUDITS_ONLY
+        unfit |= EXPERIMENTS_ONLY if kind == "audit" else set()
         for word in sorted(
             self.cursor.forms, key=lambda word: (word not in lacking, word in given)
         ):
@@ -115,7 +115,6 @@ class _Completer:
         unfit |= {"above", "top", "bottom"} if cursor.keyword != "prediction" else set()
         sweeps = cursor.keyword in ("classifier", "regressor", "mitigation", "prepare", "threshold")
         unfit |= set() if sweeps else {"sweep"}
-        unfit |= {"among"} if cursor.kind == "experiment" else set()
         for word in cursor.expected:
             if word in keywords() and word not in unfit:
                 meaning = glossary.WORDS.get(word, "")

@@ -17,7 +17,7 @@ CLAUSES = {
     "protected": "A column whose groups are to be compared, such as sex or age.",
     "features": "Lists exactly the columns that a classifier sees.",
     "drop": "Hides columns, such as identifiers, from the classifier.",
-    "reveal": "Lets the classifier see a column that is withheld by default, as protected ones are.",
+    "reveal": "Lets the classifier see a column that is withheld, as protected ones are.",
     "categorical": "Columns whose numbers are codes for categories, not amounts.",
     "weight": "The column of sample weights, for fitting, metrics and intervals.",
     "unit": "The column that names a person or customer, whose rows then stay in one part.",

@@ -14,8 +14,9 @@ id,sex,race,age,income,hours-per-week,region,survey,score,grade,decision
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """The working folder, which holds loans.csv."""
+    """The working folder, which holds loans.csv and people.csv."""
     (tmp_path / "loans.csv").write_text(LOANS)
+    (tmp_path / "people.csv").write_text("id,faith\n1,none\n2,other\n")
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -59,5 +60,6 @@ def diagnose(folder, snapshot):
                 left = check_text(edited).diagnostics
                 assert diagnostic.message not in [other.message for other in left], edited
                 assert len(left) < len(found), render_all(left)
+                assert {one.code for one in left} <= set(codes.split()), render_all(left)
 
     return check

@@ -2,6 +2,8 @@ import pytest
 
 from fairml.language import check_text
 
+JOINED = 'source "loans.csv"\nsource "people.csv" join on id'
+ESTIMATED = "protected tribe probabilities(white = score, other = survey)"
 CASES = {
     "unknown columns": ("drop incom\nweight zzz", "unknown-column unknown-column"),
     "unknown column in an expression": ("where aeg > 18", "unknown-column"),
@@ -32,7 +34,31 @@ CASES = {
     "two roles": ("weight decision", "conflict"),
     "feature and dropped": ("features age, income\ndrop age", "conflict"),
     "no feature left": ("features age\ndrop a*", "conflict"),
-    "reveal of a plain column": ("reveal income", "not-protected"),
+    "reveal of the label": ("reveal decision", "label-as-feature"),
+    "markers of an unknown column": ("missing 3 in sx", "unknown-column"),
+    "markers of a derived column": ("derive old = age > 50\nmissing 3 in old", "conflict"),
+    "join without the key": (
+        'source "loans.csv"\nsource "people.csv" join on age',
+        "unknown-column",
+    ),
+    "column in neither joined file": (f"{JOINED}\ndrop tribe", "unknown-column"),
+    "counts twice": ("label age out of income\nfrequency id", "conflict"),
+    "count out of itself": ("label age out of age", "conflict"),
+    "frequency as a feature": ("frequency id\nfeatures id, age", "conflict"),
+    "one probability": ("protected tribe probabilities(a = score)", "missing-argument"),
+    "probability twice": ("protected tribe probabilities(a = score, b = score)", "duplicate"),
+    "side without a probability": (f'{ESTIMATED} privileged "whte"', "absent-value"),
+    "comparison of estimated groups": (f"{ESTIMATED} privileged > 1", "wrong-type"),
+    "filter on an estimated group": (f'{ESTIMATED}\nwhere tribe == "white"', "conflict"),
+    "model named like a column": ("model score", "duplicate"),
+    "model named like a derive": ("model prod\nderive prod = age", "duplicate"),
+    "model as a feature": ("model prod\nfeatures prod, age", "conflict"),
+    "model as the label": ("model prod\nlabel prod favorable > 0.5", "conflict"),
+    "model from the web": ('model prod from "https://example.org/m.joblib"', "bad-source"),
+    "model without its file": ('model prod from "m.joblib"', "missing-file"),
+    "protected text": ("text sex", "conflict"),
+    "text twice": ("text region\ntext Region", "duplicate"),
+    "text that is no feature": ("text region\nfeatures age", "no-effect"),
     "overlapping sides": ("protected age privileged >= 25 unprivileged <= 25", "conflict"),
     "value on both sides": ('protected race privileged "white" unprivileged "White"', "conflict"),
     "rank as a label": ("label score favorable above median", "misplaced-clause"),
@@ -76,11 +102,7 @@ WHOLE = {
     "unknown shipped dataset": ("import std.germann\naudit a on german {}", "import"),
     "dataset twice": ("dataset a {}\ndataset a {}", "duplicate"),
     "extends cycle": ("dataset a extends b {}\ndataset b extends a {}", "cycle"),
-    "drop that undoes an inherited one": (
-        "dataset a { drop x, y, z_1 }\ndataset b extends a { drop Y, z_* }",
-        "conflict",
-    ),
-    "bare dataset": ("dataset a {}\nexperiment e on a {}", "missing-clause " * 3),
+    "bare dataset": ("dataset a {}\nexperiment e on a {}", "missing-clause " * 2),
     "column name twice": ("dataset a { columns x, y, X }", "duplicate"),
     "file without a part": (
         'dataset a {\n  source "https://example.org/a.csv"\n'
@@ -124,6 +146,21 @@ def test_a_changed_file_is_read_again(folder, model):
 def test_an_unreadable_file_is_an_error(folder, model):
     (folder / "loans.csv").write_text("")
     assert [found.code for found in check_text(model()).errors] == ["unreadable"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("token", "hunter2-hunter2\n"),
+        ("accounts", "hunter2:x:0:0:root:/root:/bin/bash\nbin:x:1:1:bin:/bin:/bin/false\n"),
+        ("settings.env", "PASSWORD=hunter2\nUSER=me\n"),
+        ("letter.txt", "Dear hunter2, thank you.\nWe have, as you know, moved.\nYours\n"),
+    ],
+)
+def test_a_file_that_is_no_table_is_not_quoted(name, content, folder, model):
+    (folder / name).write_text(content)
+    found = check_text(model(f'source "{name}"')).errors
+    assert found and "hunter2" not in str([one.as_record() for one in found])
 
 
 def test_a_missing_file_does_not_stop_generation(model):

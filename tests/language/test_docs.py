@@ -11,7 +11,7 @@ CHECKING = (ROOT / "docs" / "checking.md").read_text(encoding="utf-8")
 
 
 def codes_in_source():
-    files = [*(ROOT / "fairml" / "language").rglob("*.py"), ROOT / "fairml" / "cli" / "check.py"]
+    files = [*(ROOT / "fairml" / "language").rglob("*.py"), ROOT / "generators" / "support.py"]
     nodes = (node for file in files for node in ast.walk(ast.parse(file.read_text("utf-8"))))
     return {
         node.args[0].value

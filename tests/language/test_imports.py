@@ -2,8 +2,9 @@ import hashlib
 
 import pytest
 
+from fairml import spec
 from fairml.language import check_file, check_text
-from fairml.plan import Criterion, plan_text
+from fairml.plan import plan_text
 from fairml.reading import file_name
 
 BASE = """dataset base {
@@ -35,20 +36,46 @@ def refined(folder):
 
 def test_a_source_is_found_from_the_file_that_names_it(refined, folder):
     (source,) = refined("").sources
-    assert (source.folder / source.location).samefile(folder / "loans.csv")
+    assert source.location.samefile(folder / "loans.csv")
 
 
 def test_where_adds_named_clauses_override_and_others_replace(refined):
     dataset = refined(
         'where income > 0 derive OLD = age > 60 protected race privileged "white" drop region'
     )
-    assert [condition.span.text for condition in dataset.where] == ["age > 18", "income > 0"]
-    assert [e.span.text for e in dataset.derives.values()] == ["income / age", "age > 60"]
-    assert [(p.column, p.privileged) for p in dataset.protected] == [
-        ("sex", Criterion("in", ("male",))),
-        ("race", Criterion("in", ("white",))),
+    assert [condition.span.text for condition in dataset.keep.conditions] == [
+        "age > 18",
+        "income > 0",
     ]
-    assert dataset.drop == ("region",)
+    assert [e.span.text for e in dataset.prepare.columns.values()] == ["income / age", "age > 60"]
+    assert [(p.column, p.privileged) for p in dataset.protected] == [
+        ("sex", spec.OneOf("male")),
+        ("race", spec.OneOf("white")),
+    ]
+    assert (dataset.drop, dataset.withheld) == (("region",), ("id",))
+
+
+@pytest.mark.parametrize(
+    ("base", "clauses", "withheld"),
+    [
+        ("", "", ""),
+        ("", "label grade multiclass", "decision"),
+        ("weight survey derive double = survey * 2", "weight score", "survey double"),
+        ("unit income frequency score", "unit grade frequency survey", "income score ratio"),
+        ("derive rich = score > 0 protected rich", "derive rich = survey > 1", "score"),
+        ("", "features i*", "id"),
+        ("", "reveal id", "id"),
+    ],
+)
+def test_what_the_base_withholds_stays_withheld(base, clauses, withheld, refined):
+    assert set(refined(clauses, BASE.replace("}", f"{base} }}")).withheld) == set(withheld.split())
+
+
+def test_markers_and_joins_add_to_the_inherited_ones(refined):
+    joined = 'source "people.csv" join on id missing 0 in age'
+    dataset = refined(joined, BASE.replace("}", 'missing "?" missing 9 in age }'))
+    assert [source.location.name for source in dataset.sources] == ["loans.csv", "people.csv"]
+    assert (dataset.missing, dataset.missing_in) == (("?",), {"age": ("9", "0")})
 
 
 def test_features_and_drop_each_win_over_an_inherited_other(refined):
@@ -61,7 +88,7 @@ def test_features_and_drop_each_win_over_an_inherited_other(refined):
 
 def test_assigned_files_end_an_inherited_split(refined):
     sources = 'source "loans.csv" as train source "https://example.org/b.csv" as test'
-    assert refined(sources).split is None
+    assert refined(sources).split == spec.Dataset(name="d").split
 
 
 def test_a_mistake_in_an_import_is_shown_in_that_file(folder):
@@ -96,6 +123,6 @@ def test_a_shipped_dataset_matches_its_published_file(name, rows, public_data, t
     text = f"import std.{name} audit a on {name} {{}}"
     for source in plan_text(text).datasets[0].sources:
         content = (public_data / file_name(source.location)).read_bytes()
-        assert hashlib.sha256(content).hexdigest() == source.options["sha256"]
+        assert hashlib.sha256(content).hexdigest() == source.sha256
     groups = run_model(text, tmp_path)["groups"]
     assert sum(group["rows"] for group in groups if group["attribute"] == "sex") == rows

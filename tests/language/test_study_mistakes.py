@@ -7,6 +7,8 @@ from fairml.language import check_text
 
 LINEAR = "classifier LogisticRegression\n"
 TREE = "classifier DecisionTreeClassifier"
+SCORE = "prediction score favorable > 0.5\n"
+ESTIMATED = "protected tribe probabilities(white = score, other = survey)"
 NO_VALIDATION = "split train 70%, test 30% stratified"
 TWO_ATTRIBUTES = 'protected sex privileged "male"\nprotected race'
 
@@ -102,12 +104,6 @@ EXPERIMENTS = {
     ),
     "threshold without validation": (NO_VALIDATION, LINEAR + "threshold rate 70%", "no-validation"),
     "nothing held back": ("split train 100%", LINEAR, "bad-split"),
-    "two groupings by default": (TWO_ATTRIBUTES, LINEAR + "mitigation Reweighing", "one-grouping"),
-    "two groupings listed": (
-        TWO_ATTRIBUTES,
-        "protect sex, race\nmitigation Reweighing",
-        "one-grouping",
-    ),
     "method without sides": ("protected sex", LINEAR + "mitigation RejectOption", "no-sides"),
     "metric without sides": ("protected sex", "metrics disparate_impact", "no-sides"),
     "require on a grouping without sides": (
@@ -156,7 +152,45 @@ EXPERIMENTS = {
     "second seed": ("", "seed 1\nseed 2", "duplicate"),
     "test on the training data": ("", LINEAR + "test on loans", "conflict"),
     "forbid and reveal": ("reveal sex", LINEAR + "forbid protected at decision", "conflict"),
-    "prediction in an experiment": ("", "prediction score favorable >= 0.5", "misplaced-clause"),
+    "forbidden twice": ("", LINEAR + "forbid random decisions\n" * 2, "duplicate"),
+    "prediction with a repair": ("", SCORE + "mitigation Reweighing", "no-classifier"),
+    "prediction with prepare": ("", SCORE + "prepare Reweighing", "no-classifier"),
+    "prediction as a feature": ("features score, age", SCORE + LINEAR, "conflict"),
+    "predictions on other rows": (
+        "",
+        SCORE + "prediction age favorable > 30 among income > 2000",
+        "conflict",
+    ),
+    "select by scores that a variant lacks": (
+        "",
+        LINEAR + 'prediction grade favorable "a"\nselect max roc_auc',
+        "bad-goal",
+    ),
+    "baseline without one": (
+        "",
+        "mitigation PrejudiceRemover\nrequire accuracy >= baseline",
+        "no-baseline",
+    ),
+    "baseline times nothing": ("", LINEAR + "require accuracy >= baseline * 0", "out-of-range"),
+    "auto without validation": (NO_VALIDATION, LINEAR + "mitigation auto", "no-validation"),
+    "method on estimated groups": (ESTIMATED, LINEAR + "mitigation Reweighing", "conflict"),
+    "penalty that the solver lacks": (
+        "",
+        "classifier LogisticRegression(l1_ratio = 1)",
+        "conflict",
+    ),
+    "split of one row": ("", f"{TREE}(min_samples_split = 1)", "conflict"),
+    "no threads": ("", "classifier RandomForestClassifier(n_jobs = 0)", "conflict"),
+    "weight of an absent class": ("", f'{TREE}(class_weight = ["aproved" = 2])', "absent-value"),
+    "weight of nothing": ("", f"{TREE}(class_weight = [approved = 0])", "out-of-range"),
+    "direction of an unknown column": (
+        "",
+        f"{TREE}(monotonic_cst = [incom = 1])",
+        "unknown-column",
+    ),
+    "direction of two": ("", f"{TREE}(monotonic_cst = [income = 2])", "out-of-range"),
+    "pairs for a number": ("", f"{TREE}(max_depth = [income = 2])", "wrong-type"),
+    "list that is no sweep": ("", f"{TREE}(class_weight = [1, 5])", "wrong-type"),
 }
 AUDITS = {
     "classifier in an audit": ("", LINEAR, "misplaced-clause"),
@@ -183,6 +217,38 @@ AUDITS = {
     ),
     "value or description": ("", 'prediction grade favorable "a" "b"', "syntax"),
     "explanation in an audit": ("", "analyze Explain", "no-classifier"),
+    "prediction without a test": ("", "prediction score", "wrong-task"),
+    "half a person": ("", "prediction score favorable bottom 0.5", "out-of-range"),
+    "among a number": ("", "prediction score favorable top 2 among age + 1", "wrong-type"),
+    "harmful side left open": (
+        "",
+        SCORE + "require false_negative_rate_ratio >= 0.8",
+        "bad-requirement",
+    ),
+    "harmful side open beside another stratum": (
+        "",
+        "require disparate_impact <= 1.25\nrequire disparate_impact(within = region) >= 0.8",
+        "bad-requirement",
+    ),
+    "harmful side open beside the baseline": (
+        "",
+        SCORE + "prediction age favorable > 30\nrequire disparate_impact <= baseline",
+        "bad-requirement",
+    ),
+    "bounds that exclude each other": (
+        "",
+        SCORE + "require accuracy >= 0.8\nrequire accuracy <= 0.7",
+        "bad-requirement",
+    ),
+    "baseline of one prediction": ("", SCORE + "require accuracy >= baseline", "no-baseline"),
+    "adjusted without controls": ("", "metrics adjusted_difference", "metric-not-applicable"),
+    "controls without a use": ("", "controls age\nmetrics disparate_impact", "no-effect"),
+    "the group as a control": ("", "controls age, sex", "conflict"),
+    "the outcome as a control": ("", "controls decision", "conflict"),
+    "periods of a number": ("derive twice = age * 2", "over month(twice)", "wrong-type"),
+    "periods that are the groups": ("", "over sex", "conflict"),
+    "unknown fact": ("", 'about auditer = "A"', "unknown-parameter"),
+    "fact without quotes": ("", "about period = 2026", "wrong-type"),
     "swept metric": ("", "metrics consistency(neighbors = sweep [3, 5])", "bad-sweep"),
 }
 
@@ -229,6 +295,14 @@ def test_an_unknown_dataset_hides_no_other_mistake(folder):
         ("protected age privileged >= 25 unprivileged < 25", LINEAR),
         ("derive age = bin(age, [30])\nderive sex = sex == 'male'\nprotected sex privileged 1", ""),
         ("derive risks = (age < 25) + (income < 2000)\nderive old = age > 50\nwhere old == 0", ""),
+        (TWO_ATTRIBUTES, LINEAR + "protect sex, race\nmitigation Reweighing\nmitigation auto"),
+        ("", LINEAR + "require disparate_impact <= 1.25\nrequire Disparate_Impact >= 0.8"),
+        ("", LINEAR + "require false_negative_rate_ratio <= 1.25"),
+        ("", LINEAR + "forbid random decisions\nforbid protected at decision"),
+        ("split validation 50%, test 50%", SCORE + "mitigation auto"),
+        ("model prod\nderive high = prod > 0.5", "prediction high favorable true"),
+        ('source "loans.csv"\nsource "people.csv" join on ID\nprotected faith', LINEAR),
+        ("reveal income", f"{TREE}(class_weight = [refused = 3], monotonic_cst = [age = -1])"),
         ("split test 33.3%, train 66.7% in order", LINEAR + "threshold 0.3"),
     ],
 )
@@ -253,6 +327,7 @@ def test_every_catalog_entry_can_be_used_with_its_defaults(model):
             study = f"{keyword} {call}" if catalog is ESTIMATORS else f"{keyword} {plain}\n"
             study += f"mitigation {call}" * (catalog is MITIGATIONS)
             study += f"mitigation CorrelationRemover metrics {call}" * (catalog is METRICS)
+            study += " controls income" * getattr(entry, "needs_controls", False)
             assert check_text(model(labels[task], study)).diagnostics == (), entry.name
 
 

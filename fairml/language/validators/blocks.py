@@ -33,7 +33,6 @@ EXPERIMENTS_ONLY = {
     *("classifier", "regressor", "mitigation", "prepare"),
     *("scale", "threshold", "select", "repeat", "test", "forbid"),
 }
-AUDITS_ONLY = {"over"}
 _WHOLE_NUMBERS = {
     # Repeats use successive seeds, and NumPy takes seeds below 2**32.
     "seed": (0, 4_000_000_000),
@@ -129,8 +128,12 @@ def _check_repeats(block: Block, diagnostics: Diagnostics) -> None:
 def _key(prediction: Prediction) -> Hashable:
     test = prediction.favorable
     values = test and (test.operator, frozenset(literal.value for literal in test.values))
-    among = prediction.among and "".join(prediction.among.span.text.split())
-    return fold(prediction.column.text), values, among
+    return fold(prediction.column.text), values, among_key(prediction)
+
+
+def among_key(prediction: Prediction) -> str | None:
+    """Equal for two predictions whose `among` is written alike."""
+    return "".join(prediction.among.span.text.split()) if prediction.among else None
 
 
 def _check_count(clause: Count, diagnostics: Diagnostics) -> None:
@@ -147,10 +150,6 @@ def _check_places(study: Study, diagnostics: Diagnostics) -> None:
         if study.kind == "audit" and keyword.text in EXPERIMENTS_ONLY:
             message = f"An audit trains nothing, so it takes no `{keyword.text}`."
             fix = "Remove the clause, or make this an `experiment`."
-            diagnostics.error("misplaced-clause", keyword.span, message, fix)
-        elif study.kind == "experiment" and keyword.text in AUDITS_ONLY:
-            message = "An experiment is judged on its test part as a whole."
-            fix = "Follow decisions over time in an `audit`, or test on late rows with `split`."
             diagnostics.error("misplaced-clause", keyword.span, message, fix)
     for before, clause in pairwise(study.clauses):
         test = before.favorable if isinstance(before, Prediction) and not before.among else None

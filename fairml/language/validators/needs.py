@@ -63,3 +63,15 @@ def require_sides(
         diagnostics.error(
             "no-sides", call.name.span, message, fix, see=(column.span, "declared here")
         )
+
+
+def require_known_groups(facts: Facts, call: Call, diagnostics: Diagnostics) -> None:
+    if facts.estimated:
+        column = facts.estimated[0].column
+        message = (
+            f"`{call.name.text}` needs each row's group, and {as_code(column.text)} is estimated."
+        )
+        fix = "Leave it out of `protect`. Of the mitigations, `auto` works with probabilities."
+        diagnostics.error(
+            "conflict", call.name.span, message, fix, see=(column.span, "declared here")
+        )

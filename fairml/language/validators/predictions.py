@@ -7,6 +7,7 @@ from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
 from fairml.language.model import Call, FreeText, Over, Prediction
 from fairml.language.validators.added_columns import check_not_estimated
+from fairml.language.validators.blocks import among_key
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.criteria import check_criterion
 from fairml.language.validators.expressions import Typing
@@ -60,15 +61,12 @@ def _check_prediction(clause: Prediction, facts: Facts, diagnostics: Diagnostics
 
 
 def _check_as_variant(clause: Prediction, facts: Facts, diagnostics: Diagnostics) -> None:
-    test = clause.favorable
-    if clause.among:
+    first = facts.predictions[0]
+    if among_key(clause) != among_key(first):
         message = "The variants of an experiment are compared on the same rows."
-        fix = "Choose them with `where` in the dataset, or judge the stages in an `audit`."
-        diagnostics.error("misplaced-clause", clause.among.span, message, fix)
-    if test and test.operator in ("top", "bottom") and not test.values[0].percent:
-        message = "A number of people means something else in each part, and nothing for new rows."
-        fix = f"Give their share of all the people, as in `{test.operator} 10%`."
-        diagnostics.error("misplaced-clause", test.span, message, fix)
+        fix = "Give every `prediction` the same `among`, or judge the stages in an `audit`."
+        see = (first.span, "the first is judged on other rows")
+        diagnostics.error("conflict", clause.span, message, fix, see=see)
     key = fold(clause.column.text)
     for name in facts.dataset.names("features", "reveal"):
         if fold(name.text) == key and key not in models_of(facts.dataset):

@@ -4,15 +4,22 @@ import keyword
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Estimator, Mitigation
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Analysis, Estimator, Mitigation
+from fairml.language.dataset_facts import models_of
 from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.facts import Facts, brings_classifier, estimator_for, ignored_weights, is_auto
 from fairml.language.model import Call, Calls
 from fairml.language.validators.arguments import check_arguments
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
-from fairml.language.validators.needs import require_classifier, require_sides, require_validation
+from fairml.language.validators.needs import (
+    require_classifier,
+    require_known_groups,
+    require_sides,
+    require_validation,
+)
 from fairml.language.wording import as_code
+from fairml.names import fold
 
 _Step = tuple[Call, Mitigation]
 _RANKS = {"pre": 0, "in": 1, "own": 1, "post": 2}
@@ -28,8 +35,8 @@ def check_steps(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> Non
     study = facts.study
     for call in study.calls("analyze"):
         analysis = check_call(call, ANALYSES, columns, diagnostics)
-        if analysis and check_task(call, analysis, facts, diagnostics) and analysis.needs_predictor:
-            _require_predictor(call, facts, diagnostics)
+        if analysis and check_task(call, analysis, facts, diagnostics):
+            _check_analysis(call, analysis, facts, diagnostics)
     if study.kind == "audit":
         return
     for clause in study.all(Calls, "classifier", "regressor"):
@@ -41,6 +48,8 @@ def check_steps(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> Non
             diagnostics.error("stage-order", call.name.span, message, "Use it in a `mitigation`.")
     prepared = [step for step in prepared if step[1].stage == "pre"]
     _check_weights(prepared, facts, diagnostics)
+    if facts.predictions and not facts.trains:
+        _check_wrapped(prepared, facts, diagnostics)
     for chain in facts.chains:
         steps = _check_mitigations(chain, facts, columns, diagnostics)
         if _check_order(steps, diagnostics):
@@ -50,11 +59,25 @@ def check_steps(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> Non
     _check_auto(facts, diagnostics)
 
 
-def _require_predictor(call: Call, facts: Facts, diagnostics: Diagnostics) -> None:
-    if facts.study.kind == "audit":
-        message = f"`{call.name.text}` questions a trained classifier, and an audit has none."
-        diagnostics.error("no-classifier", call.name.span, message, "Use it in an `experiment`.")
-    require_classifier(facts, call.name.span, f"`{call.name.text}`", diagnostics)
+def _check_analysis(call: Call, entry: Analysis, facts: Facts, diagnostics: Diagnostics) -> None:
+    if entry.needs_groups:
+        require_known_groups(facts, call, diagnostics)
+    if not entry.needs_predictor:
+        return
+    models = models_of(facts.dataset)
+    plain = [one for one in facts.predictions if fold(one.column.text) not in models]
+    if facts.trains or (entry.takes_fitted_model and facts.predictions and not plain):
+        return
+    if facts.study.kind == "audit" or facts.predictions:
+        message = f"`{entry.name}` questions a classifier, and this study has only its decisions."
+        fix = "Use it in an `experiment` with a `classifier`"
+        fix += (
+            ", or make each `prediction` the output of a `model`."
+            if entry.takes_fitted_model
+            else "."
+        )
+        diagnostics.error("no-classifier", call.name.span, message, fix)
+    require_classifier(facts, call.name.span, f"`{entry.name}`", diagnostics)
 
 
 def _check_estimator(
@@ -85,6 +108,11 @@ def _check_needs(
     if check_task(call, entry, facts, diagnostics):
         if entry.needs_sides:
             require_sides(facts, call, facts.groupings, diagnostics)
+        is_blind_search = (
+            isinstance(entry, Mitigation) and entry.aims_at_goal and not entry.group_at_decision
+        )
+        if entry.needs_sides or (isinstance(entry, Mitigation) and not is_blind_search):
+            require_known_groups(facts, call, diagnostics)
         if entry.needs_validation:
             require_validation(facts, call.name.span, f"`{entry.name}` is fitted", diagnostics)
 
