@@ -107,6 +107,10 @@ class Mitigation(Entry):
     # threshold and leaves a margin.
     aims_at_goal: bool = False
 
+    @property
+    def takes_estimated_groups(self) -> bool:
+        return self.aims_at_goal and not self.group_at_decision
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(Entry):

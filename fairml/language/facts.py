@@ -209,12 +209,10 @@ class Facts:
             return []
         required = (entry_for(clause.metric, METRICS) for clause in self.study.all(Require))
         names = [metric.name for metric in required if metric]
-        sided = all(map(has_sides, self.groupings))
-        forbidden = bool(self.study.forbids("protected"))
+        group_blind = bool(self.study.forbids("protected") or self.estimated)
+        chains = auto.chains(names, group_blind=group_blind, has_prediction=bool(self.predictions))
         return [
-            chain
-            for chain in auto.chains(names, self.task, sided, forbidden)
-            if self._can_take([MITIGATIONS[name] for name, _ in chain])
+            chain for chain in chains if self._can_take([MITIGATIONS[name] for name, _ in chain])
         ]
 
     @cached_property
@@ -230,6 +228,7 @@ class Facts:
         classifiers = [estimator_for(call) for call in self.classifiers]
         return not any(
             self.task not in step.tasks
+            or (self.estimated and not step.takes_estimated_groups)
             or (self.selects_by_score and not step.gives_scores)
             or (step.stage in ("pre", "in") and not self.classifiers)
             or (step.needs_validation and "validation" not in self.parts)

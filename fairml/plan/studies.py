@@ -110,7 +110,7 @@ class StudyPlanner:
         stage: Any = getattr(entry, "stage", "analysis" if catalog is ANALYSES else "estimator")
         return spec.Step(entry.name, None, stage, self._arguments(call, entry.parameters))
 
-    def _chains(self) -> list[tuple[spec.Step, ...]]:
+    def _chains(self) -> tuple[tuple[spec.Step, ...], ...]:
         written = [
             tuple(self._step(call, MITIGATIONS) for call in chain) for chain in self.facts.chains
         ]
@@ -122,7 +122,7 @@ class StudyPlanner:
             for chain in self.facts.automatic_chains
         )
         added = [steps for steps in automatic if steps not in written]
-        return written + added
+        return (*written, *added)
 
     def _metric(self, call: model.Call) -> spec.Metric:
         step = self._step(call, METRICS)

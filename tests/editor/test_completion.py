@@ -69,7 +69,7 @@ async def labels(editor, text):
         (study("require accuracy >= ‸"), ["baseline"]),
         (study("over ‸"), [*COLUMNS, "week", "month", "quarter", "year"]),
         (study("over month(‸"), COLUMNS),
-        (study('prediction grade favorable 1 among region == "‸"'), ['"EU"', '"US"']),
+        (study('prediction grade favorable 1 among sex == "‸"'), ['"female"', '"male"']),
         (study("protect sex * ‸"), ["sex"]),
         (study("scale ‸"), ["standard", "minmax", "maxabs", "none"]),
         (study("select ‸"), ["max", "min", "closest"]),

@@ -1,4 +1,4 @@
-"""A third backend, from a package of its own."""
+"""A third backend and a new method, each from a package of its own."""
 
 import json
 import os
@@ -33,16 +33,58 @@ toy = toy_backend:BACKEND
 fairml_toy = toy_backend:textx_generator
 """,
 }
+METHOD = {
+    "contrary/__init__.py": """
+from fairml.catalog import Mitigation
+
+ENTRIES = [Mitigation(name="%s", help="Flips the labels.", stage="pre", target="accuracy")]
+""",
+    "contrary/templates/methods/contrary.py.j2": """
+{{ definition }}
+    return learner.fit(train.with_labels(1 - train.y), validation)
+""",
+    "contrary-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: contrary\nVersion: 1.0\n",
+    "contrary-1.0.dist-info/entry_points.txt": "[fairml.catalog]\ncontrary = contrary:ENTRIES\n",
+}
+
+
+def install(package, folder, method="Contrary"):
+    """Gives the options for a process that has the package."""
+    for name, text in package.items():
+        (folder / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "site" / name).write_text(text.replace("%s", method))
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(folder / "site")]))
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": path}, "check": True}
+
+
+def accuracy(results, mitigation):
+    where = {"mitigation": mitigation, "split": "test", "metric": "accuracy"}
+    return record(results, "measures", **where)["value"]
+
+
+def test_a_method_plugs_in_by_entry_point(tmp_path):
+    study = "classifier LogisticRegression mitigation Contrary"
+    (tmp_path / "m.fairml").write_text(planted_model(tmp_path, study))
+    command = [sys.executable, "-m", "fairml", "run", "m.fairml", "-o", "out", "--jobs", "1"]
+    subprocess.run(command, **install(METHOD, tmp_path))
+    results = json.loads((tmp_path / "out" / "results.json").read_text())
+    assert abs(accuracy(results, None) + accuracy(results, "Contrary") - 1) < 0.01
+
+
+def test_a_plug_in_cannot_replace_a_method(tmp_path):
+    options = install(METHOD, tmp_path, "reweighing") | {"check": False, "text": True}
+    command = [sys.executable, "-m", "fairml", "list"]
+    done = subprocess.run(command, capture_output=True, **options)
+    assert done.returncode == 2
+    assert "contrary cannot add reweighing" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_a_backend_plugs_in_by_entry_point(tmp_path):
-    for name, text in PACKAGE.items():
-        (tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "site" / name).write_text(text)
+    options = install(PACKAGE, tmp_path)
     study = """classifier LogisticRegression mitigation RejectOption mitigation Reweighing
         mitigation EqualizedOdds"""
     (tmp_path / "m.fairml").write_text(planted_model(tmp_path, study))
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": "site"}, "check": True}
     textx = Path(sys.executable).with_name("textx")
     subprocess.run([textx, "generate", "m.fairml", "--target", "toy"], **options)
     subprocess.run([sys.executable, "m_toy.py", "-o", "out"], **options)
@@ -52,8 +94,4 @@ def test_a_backend_plugs_in_by_entry_point(tmp_path):
     assert results["backend"] == "toy"
     assert record(results, "variants", mitigation="Reweighing", **where)["status"] == "ok"
     assert record(results, "variants", mitigation="EqualizedOdds")["status"] == "unsupported"
-    plain, opposite = (
-        record(results, "measures", mitigation=name, split="test", metric="accuracy")["value"]
-        for name in (None, "RejectOption")
-    )
-    assert abs(plain + opposite - 1) < 0.01
+    assert abs(accuracy(results, None) + accuracy(results, "RejectOption") - 1) < 0.01

@@ -78,7 +78,7 @@ def test_keywords_can_be_columns(folder):
         "weight",
         ("drop", "in"),
     )
-    assert dataset.where[0].span.text == "where in 1..in and `not` > split"
+    assert dataset.keep.conditions[0].span.text == "where in 1..in and `not` > split"
 
 
 def test_a_decomposed_accent_names_the_same_column(folder):

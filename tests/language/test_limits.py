@@ -37,7 +37,7 @@ def test_at_the_limits(model):
     chain = " else ".join(f"if age == {age} then {age * 2}" for age in range(300))
     sweeps = f"{TREE}(max_depth = sweep 1..40, min_samples_leaf = sweep 1..50)"
     dataset = f"derive a = {deep}\nderive b = age{' + age' * 900}\nderive c = {chain} else 0"
-    derives = plan_text(model(dataset, sweeps)).datasets[0].derives
+    derives = plan_text(model(dataset, sweeps)).datasets[0].prepare.columns
     assert (len(derives["b"].operands), len(derives["c"].branches)) == (901, 300)
 
 

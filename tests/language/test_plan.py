@@ -360,17 +360,24 @@ def automatic(study, written=0):
     return [" ".join(s.name for s in chain) for chain in study.mitigations[written:]]
 
 
-def test_auto_leaves_out_what_the_study_cannot_take(planned):
-    everything = automatic(planned(study=LINEAR + "mitigation auto"))
-    assert {"GroupThresholds", "Reweighing", "ExponentiatedGradient"} <= set(everything)
-    for dataset, study, left_out in [
-        ("weight survey", LINEAR, {"ExponentiatedGradient"}),
-        ("", "classifier KNeighborsClassifier", {"Reweighing", "ExponentiatedGradient"}),
-        ("split train 70%, test 30%", LINEAR, {"GroupThresholds"}),
-        ("", LINEAR + "mitigation Reweighing", {"Reweighing"}),
-    ]:
-        kept = automatic(planned(dataset, f"{study} mitigation auto"), study.count("mitigation"))
-        assert kept and not left_out & set(kept)
+BLIND = "forbid protected at decision\n"
+SCORE = "prediction score favorable > 0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("dataset", "study", "expected"),
+    [
+        ("", LINEAR, ["GroupShifts"]),
+        ("", LINEAR + BLIND, ["FairRefit"]),
+        ("", SCORE + BLIND, ["OneThreshold"]),
+        ("", SCORE + LINEAR + BLIND, ["FairRefit", "OneThreshold"]),
+        ("protected tribe probabilities(a = score, b = survey)", LINEAR, ["FairRefit"]),
+        ("", LINEAR + "mitigation GroupShifts", []),
+    ],
+)
+def test_auto_leaves_out_what_the_study_cannot_take(dataset, study, expected, planned):
+    study_with_auto = planned(dataset, f"{study} mitigation auto")
+    assert automatic(study_with_auto, study.count("mitigation")) == expected
 
 
 def test_a_model_with_mistakes_gives_them_all(folder, model):

@@ -108,10 +108,9 @@ def _check_needs(
     if check_task(call, entry, facts, diagnostics):
         if entry.needs_sides:
             require_sides(facts, call, facts.groupings, diagnostics)
-        is_blind_search = (
-            isinstance(entry, Mitigation) and entry.aims_at_goal and not entry.group_at_decision
-        )
-        if entry.needs_sides or (isinstance(entry, Mitigation) and not is_blind_search):
+        if entry.needs_sides or (
+            isinstance(entry, Mitigation) and not entry.takes_estimated_groups
+        ):
             require_known_groups(facts, call, diagnostics)
         if entry.needs_validation:
             require_validation(facts, call.name.span, f"`{entry.name}` is fitted", diagnostics)
