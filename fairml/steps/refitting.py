@@ -11,13 +11,12 @@ from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from fairml.errors import FairMLError
-from fairml.predictors import FittedEstimator
+from fairml.predictors import FittedEstimator, matrix_of
 from fairml.rows import Array, Rows
 from fairml.steps.learner import Learner
 
@@ -41,9 +40,11 @@ class Refits:
         self.row_numbers = np.arange(len(train)).reshape(-1, 1)
         self._new_estimator: Callable[[], Any] = learner.estimator
         self._sparse = learner.prefers_sparse(train)
-        self._matrix = sparse.csr_matrix(train.features) if self._sparse else train.features
+        self._matrix = matrix_of(train, self._sparse)
         self._label_type = np.float64 if train.task == "regression" else np.int64
-        self._finite = bool(np.isfinite(train.features).all())
+        self._finite = bool(
+            np.isfinite(train.matrix.data if train.is_sparse else train.matrix).all()
+        )
         self._fit_or_recall = lru_cache(REMEMBERED_FITS)(self._fit)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

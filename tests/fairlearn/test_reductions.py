@@ -13,7 +13,6 @@ from support import fit_chain, fit_method, flags_of, planted_rows
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.errors import FairMLError
-from fairml.steps.learner import Goal
 from fairml.steps.refitting import Refits
 
 MOMENTS = {
@@ -184,11 +183,50 @@ def test_a_saved_reduction_holds_no_rows_and_ignores_batches(parts, name):
     assert singly == predictor.predict(test).decision[:80].tolist()
 
 
+@pytest.mark.parametrize("constraint", ["equalized_odds", "error_rate_parity"])
+def test_a_weight_counts_as_that_many_rows_do_in_the_library(parts, constraint):
+    train, validation, test = parts
+    # Heavy where it changes the gap, so that ignoring the weights would show.
+    weight = np.where((train.group == 0) & (train.y == 0), 4, 1)
+    copies = train.take(np.arange(len(train)).repeat(weight))
+    estimator = LogisticRegression(C=1e9, tol=1e-10)
+    grid = {"grid_size": 9, "grid_limit": 0.4}
+    direct = fit_directly(library.GridSearch(estimator, MOMENTS[constraint](), **grid), copies)
+    options = {"estimator": estimator, "constraint": constraint, **grid}
+    weighted = train.with_weights(weight.astype(float))
+    ours = fit_method("fairlearn", "GridSearch", weighted, validation, **options)
+    # The optimiser's path differs a little, which may move a row on the boundary.
+    assert (ours.predict(test).decision != direct.predict(test.features)).sum() <= 1
+
+
+@pytest.mark.parametrize("backend", ["aif360", "fairlearn"])
+def test_exponentiated_gradient_meets_its_bound_on_the_weighted_rows(parts, backend):
+    train, validation, _ = parts
+    weight = np.where((train.group == 0) & (train.y == 0), 4.0, 1.0)
+
+    def largest_gap(rows):
+        chance = fit_method(backend, REDUCTIONS[0], rows, validation).predict(train).chance
+        rates = np.bincount(train.group, weight * chance) / np.bincount(train.group, weight)
+        return np.abs(rates - np.average(chance, weights=weight)).max()
+
+    assert largest_gap(train.with_weights(weight)) < 0.0111 < largest_gap(train)
+
+
+def test_a_weight_counts_as_that_many_rows_in_a_regression(unequal_slopes):
+    train, validation, test = unequal_slopes
+    weight = np.where(train.features[:, 0] > 0, 3, 1)
+    copies = train.take(np.arange(len(train)).repeat(weight))
+    loss = library.BoundedGroupLoss(library.SquareLoss(-np.inf, np.inf), upper_bound=1)
+    grid = {"grid_size": 9, "grid_limit": 2.0}
+    direct = fit_directly(library.GridSearch(LinearRegression(), loss, **grid), copies)
+    weighted = train.with_weights(weight.astype(float))
+    ours = fit_method("fairlearn", "GridSearch", weighted, validation, **grid)
+    np.testing.assert_allclose(ours.predict(test).decision, direct.predict(test.features))
+
+
 @pytest.mark.parametrize("name", REDUCTIONS)
 def test_what_a_reduction_cannot_do_is_refused(parts, name):
     train, validation, _ = parts
-    with pytest.raises(FairMLError, match="own sample weights"):
-        fit_method("fairlearn", name, train.with_weights(np.ones(len(train))), validation)
     with pytest.raises(FairMLError, match="KNeighborsClassifier takes none"):
         fit_method("fairlearn", name, train, validation, estimator=KNeighborsClassifier())
     with pytest.raises(FairMLError, match="two groups, but the train part has 1"):
@@ -235,17 +273,19 @@ def test_refits_on_wide_one_hot_rows_are_sparse_and_remembered():
 def test_tiny_and_ignored_groups_are_not_constrained(parts):
     train, validation, test = parts
 
-    def fitted(rows_in_c, code, goal=None):
+    def fitted(rows_in_c, code, ignored=()):
         group = np.where(np.arange(len(train)) < rows_in_c, code, train.group)
-        regrouped = replace(train, group=group, group_names=("a", "b", "c"))
-        chain = fit_chain("fairlearn", "ExponentiatedGradient", regrouped, validation, goal=goal)
+        names = ("a", "b", "c")
+        grouping = replace(train.groupings[0], codes=group, names=names, ignored=ignored)
+        regrouped = replace(train, group=group, group_names=names, groupings=(grouping,))
+        chain = fit_chain("fairlearn", "ExponentiatedGradient", regrouped, validation)
         return chain.predictor.predict(test).chance.tolist(), flags_of(chain)
 
     tiny, flags = fitted(5, 2)
     assert tiny == fitted(5, fm.UNKNOWN)[0]
     assert flags["tiny_groups"].endswith(": c.")
     as_unknown = fitted(60, fm.UNKNOWN)
-    assert fitted(60, 2, Goal(ignore_below=fm.SmallGroups(share=0.1))) == as_unknown
+    assert fitted(60, 2, ignored=(2,)) == as_unknown
     assert fitted(60, 2)[0] != as_unknown[0]
 
 

@@ -20,7 +20,7 @@ def towards_parity(moment: Moment, refits: Refits, label: Array, size: int) -> p
     """From no correction to one that reverses the gaps. `moment` has its data loaded."""
 
     def gaps(multipliers: pd.Series) -> pd.Series:
-        signed = moment.signed_weights(multipliers).to_numpy() + (2 * label - 1)
+        signed = moment.signed_weights(multipliers).to_numpy() + moment.weight * (2 * label - 1)
         relabelled = (signed > 0).astype(np.int64)
         if np.ptp(relabelled) > 0:
             relabelled = refits.fit(relabelled, np.abs(signed)).on_train
@@ -29,7 +29,7 @@ def towards_parity(moment: Moment, refits: Refits, label: Array, size: int) -> p
     zero = pd.Series(0.0, moment.index)
     # This shifts the weights of each group in proportion to its gap.
     direction = gaps(zero).clip(lower=0) * np.tile(moment.prob_group_event, 2)
-    largest_shift = moment.signed_weights(direction).abs().max()
+    largest_shift = (moment.signed_weights(direction) / moment.weight).abs().max()
     if largest_shift < 1e-12:
         return zero.to_frame()
     direction /= largest_shift

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from fairlearn.reductions import ExponentiatedGradient, GridSearch, Moment
 
-from fairml.errors import FairMLError
 from fairml.predictors import FittedEstimator, Prediction, Predictor
 from fairml.rows import Array, Rows
 from fairml.steps.learner import Learner
@@ -57,8 +56,9 @@ class Problem:
         ratio_bound: float | None = None,
         upper_bound: float | None = None,
     ) -> None:
-        if train.weight is not None:
-            raise FairMLError("A reduction sets its own sample weights, so it cannot take others.")
+        self._weight = (
+            np.ones(len(train)) if train.weight is None else train.weight / train.weight.mean()
+        )
         self.groups = constrained(learner, train)
         require_two_groups(self.groups, "A reduction")
         self._learner, self._label = learner, train.y
@@ -73,7 +73,9 @@ class Problem:
         else:
             parity = moments.PARITIES[constraint]
             difference_bound = difference_bound if ratio_bound is None else None
-            self.moment = parity(difference_bound=difference_bound, ratio_bound=ratio_bound)
+            self.moment = parity(
+                self._weight, difference_bound=difference_bound, ratio_bound=ratio_bound
+            )
 
     def grid(self, size: int, limit: float | None) -> dict[str, Any]:
         """Arguments for the library's own grid where a `limit` is given, else for a fitted one."""
@@ -102,15 +104,16 @@ class Problem:
 
     def best_fit(self, search: GridSearch) -> FittedEstimator:
         multipliers = search.lambda_vecs_.iloc[:, search.best_idx_]
-        if np.ptp(search.constraints_.signed_weights(multipliers).to_numpy()) < 1e-12:
+        shifts = search.constraints_.signed_weights(multipliers).to_numpy()
+        if np.ptp(shifts[self._weight > 0] / self._weight[self._weight > 0]) < 1e-12:
             sentence = "GridSearch found no fit with a better trade-off than the unmitigated one."
             self._learner.flag("no_effect", sentence)
         return _predictor(search.predictors_[search.best_idx_])
 
     def _loss_moment(self, kind: str, upper_bound: float | None) -> Moment:
-        plain = self._refits.fit(self._label, np.ones(len(self._label))).on_train
-        unit = float(moments.Loss(kind).eval(self._label, plain).mean()) or 1.0
-        moment = moments.BoundedGroupLoss(moments.Loss(kind, unit))
+        plain = self._refits.fit(self._label, self._weight).on_train
+        unit = float((self._weight * moments.Loss(kind).eval(self._label, plain)).mean()) or 1.0
+        moment = moments.BoundedGroupLoss(moments.Loss(kind, unit), self._weight)
         if upper_bound is not None:
             moment.upper_bound = upper_bound / unit
         else:

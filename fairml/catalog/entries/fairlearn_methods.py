@@ -48,7 +48,6 @@ ENTRIES = (
         gives_scores=False,
         tasks=("binary", "regression"),
         emits_weights=True,
-        takes_weights=False,
         conflict=_reduction_conflict,
         parameters=(
             _CONSTRAINT,
@@ -90,7 +89,6 @@ ENTRIES = (
         target="statistical_parity_difference",
         tasks=("binary", "regression"),
         emits_weights=True,
-        takes_weights=False,
         conflict=_reduction_conflict,
         parameters=(
             _CONSTRAINT,
