@@ -50,7 +50,7 @@ class TextModel:
         )
         vectors = np.empty((len(texts), model.get_embedding_dimension()), np.float32)
         for length in np.unique(lengths):
-            alike = np.flatnonzero(lengths == length)
+            alike = np.flatnonzero(lengths == length).tolist()
             vectors[alike] = model.encode([texts[at] for at in alike], show_progress_bar=False)
         return vectors
 

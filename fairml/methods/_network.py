@@ -175,7 +175,15 @@ class NeuralNetwork(BaseEstimator):
         sample_weight: Any = None,
         reset: bool = False,
     ) -> NetworkRows:
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
+        X = validate_data(
+            self,
+            X,
+            accept_sparse="csr",
+            dtype=np.float32,
+            force_writeable=True,
+            order="C",
+            reset=reset,
+        )
         if np.shape(y) != X.shape[:1]:
             raise FairMLError(f"y must hold one value for each of the {X.shape[0]} rows.")
         given = np.zeros(len(y)) if sensitive_features is None else sensitive_features
@@ -192,7 +200,7 @@ class NeuralNetwork(BaseEstimator):
         if not len(used):
             raise FairMLError("No validation row has a class that the training rows have.")
         return NetworkRows(
-            X[used],
+            X if len(used) == len(y) else X[used],
             label[used],
             classes,
             group[used],

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fairml.measure import is_trivial
 from fairml.methods._inputs import MISSING, Array, crosstab, share
-
-# As in a study, deciding otherwise than for the commonest class this rarely is trivial.
-_TRIVIAL_BELOW = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,8 @@ class NetworkRows:
         if self.value is None or self.edges is None:
             decided = output.argmax(axis=1)
             error = np.average(decided != self.label, weights=self.weight)
-            trivial = self._rarer(decided) < _TRIVIAL_BELOW * self._rarer(self.label)
+            confusion = crosstab(self.label, decided, self.weight, (self.classes, self.classes))
+            trivial = bool(is_trivial(confusion))
         else:
             decided = np.searchsorted(self.edges, output[:, 0])
             error = np.average((output[:, 0] - self.value) ** 2, weights=self.weight)
@@ -61,7 +60,3 @@ class NetworkRows:
         overall = share(right.sum(axis=1), size.sum(axis=1))
         deviations = np.abs(share(right, size) - overall[:, None]) * (size > 0)
         return float(np.sqrt((deviations.sum(axis=1) ** 2).mean()))
-
-    def _rarer(self, classes: Array) -> float:
-        totals = np.bincount(classes, self.weight)
-        return float(totals.sum() - totals.max())

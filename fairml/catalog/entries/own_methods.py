@@ -202,6 +202,7 @@ ENTRIES = (
         target="statistical_parity_difference",
         needs_validation=True,
         group_at_decision=True,
+        gives_scores=False,
         parameters=(
             Parameter(
                 "confidence",
