@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairml.catalog.schema import Task
 from fairml.data.embedding import Embedding
-from fairml.data.features import is_categorical, text_features
+from fairml.data.features import is_categorical
 from fairml.data.keys import row_identifier, row_keys
 from fairml.data.known_groups import KnownGroups
 from fairml.data.matrix import Matrix
@@ -69,7 +69,7 @@ class Encoder:
         if protect and isinstance(protect[0], str):
             protect = [tuple(protect)]
         dataset, features = data.dataset, list(data.features)
-        texts = text_features(data)
+        texts = {name: text for name, text in data.texts.items() if name in features}
         groupings = {one: KnownGroups.learn(data, one) for one in map(tuple, protect)}
         crossed = list(groupings) if intersect else list(groupings)[:1]
         attributes = tuple(dict.fromkeys(name for one in crossed for name in one))

@@ -5,13 +5,12 @@ import pandas as pd
 
 from fairml.data.table import Data
 from fairml.data.values import is_date, is_number, is_text
-from fairml.names import fold, listed
+from fairml.names import listed
 from fairml.reading.layout import FEW_VALUES, identifies
-from fairml.spec.dataset import Text
 
 MOST_LEVELS = 500
 
-_IDENTIFIER = "as identifiers or free text"
+_IDENTIFIER = "as identifiers or free text (which `text` makes a feature)"
 _DATE = "as dates (derive a number of days from one, or list it under `features`)"
 _REASONS = {"identifier": _IDENTIFIER, "date": _DATE, "other": "for their type"}
 
@@ -23,8 +22,6 @@ def usable_features(data: Data) -> tuple[str, ...]:
     for name in data.roles.features:
         if data.schema.kinds.get(name) == "vector":
             features += [column for column in data.table if column.startswith(f"{name}[")]
-        elif _text_clause(data, name):
-            features.append(name)
         elif reason := _objection(data, name):
             left_out.setdefault(reason, []).append(name)
         else:
@@ -41,18 +38,7 @@ def usable_features(data: Data) -> tuple[str, ...]:
 
 
 def is_categorical(data: Data, name: str) -> bool:
-    if _text_clause(data, name):
-        return False
     return is_text(data.table[name]) or name in data.roles.categorical
-
-
-def text_features(data: Data) -> dict[str, Text]:
-    """The features that are free text, with their clauses."""
-    return {name: text for name in data.features if (text := _text_clause(data, name))}
-
-
-def _text_clause(data: Data, name: str) -> Text | None:
-    return next((text for text in data.dataset.texts if fold(text.column) == fold(name)), None)
 
 
 def _objection(data: Data, name: str) -> str | None:
@@ -63,7 +49,7 @@ def _objection(data: Data, name: str) -> str | None:
     filled = int(column.count())
     if not filled:
         return "as empty"
-    if name in data.roles.categorical:
+    if name in data.roles.categorical or name in data.texts:
         return None
     if is_text(column) and identifies(_levels(data, name), filled):
         return _IDENTIFIER

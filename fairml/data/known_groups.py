@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairml.data.groups import GroupKey, groups_of, intersection
+from fairml.data.groups import GroupKey, grouping_of
 from fairml.data.table import Data
 from fairml.data.values import recode
 from fairml.rows import NEITHER, UNKNOWN, Groups
@@ -30,7 +30,7 @@ class KnownGroups:
             attributes,
             grouping.names,
             tuple(map(values_of, grouping.keys)),
-            tuple(np.flatnonzero(getattr(grouping, "ignored", ())).tolist()),
+            tuple(np.flatnonzero(grouping.ignored).tolist()),
             tuple(map(int, sides)),
         )
 
@@ -39,15 +39,13 @@ class KnownGroups:
         if not self.attributes:
             size = len(table)
             return Groups((), np.full(size, UNKNOWN), (), np.full(size, NEITHER, np.int8))
-        grouping = intersection(
-            [groups_of(table[name], dataset.protection(name)) for name in self.attributes]
-        )
+        grouping = grouping_of(table, dataset, self.attributes)
         place = {values: index for index, values in enumerate(self.values)}
         known = np.array([place.get(values_of(key), UNKNOWN) for key in grouping.keys], np.intp)
         probabilities = None
-        if (estimated := getattr(grouping, "probabilities", None)) is not None:
+        if grouping.probabilities is not None:
             probabilities = np.zeros((len(table), len(self.names)))
-            probabilities[:, known[known >= 0]] = estimated[:, known >= 0]
+            probabilities[:, known[known >= 0]] = grouping.probabilities[:, known >= 0]
         codes = recode(grouping.codes, known, UNKNOWN, np.intp)
         return Groups(
             self.attributes,

@@ -211,3 +211,14 @@ def test_an_encoder_of_format_1_still_counts_a_blank_as_the_commonest_level(data
     }
     rows = encoder_from(vars(encoder) | stored).rows(data, np.array([2, 3]))
     assert (rows.features.tolist(), rows.group.tolist()) == ([[1, 0, 1], [3.5, 0, 1]], [1, 0])
+
+
+def test_rows_carry_estimated_groups_also_when_new(read):
+    race = Protected("race", OneOf("w"), probabilities={"b": "p_b", "w": "p_w"})
+    data = read("p_b,p_w,x\n0.8,0.2,1\n0.1,0.9,5\n0.4,0.6,2\n", protected=[race])
+    encoder = Encoder.fit(data, np.arange(3), [("race",)])
+    (groups,) = encoder.rows(data, np.array([2, 0])).groupings
+    assert (groups.probabilities.tolist(), groups.sides) == ([[0.4, 0.6], [0.8, 0.2]], (0, 1))
+    (new,) = encoder.read({"x": [1, 2], "p_b": [0.75, None], "p_w": [0.25, None]}).groupings
+    assert (new.probabilities.tolist(), new.codes.tolist()) == ([[0.75, 0.25], [0, 0]], [0, -1])
+    assert encoder.absent({"x": 1}) == ("p_b", "p_w")

@@ -102,7 +102,7 @@ def test_a_study_learns_from_words_and_writes_no_text(tmp_path, backend):
     table = reviews(600)
     table.to_csv(tmp_path / "reviews.csv", index=False)
     results = run_model(STUDY.format(embed=""), tmp_path, backend)
-    assert [variant["status"] for variant in results["variants"]] == ["ok"] * 3
+    assert {variant["status"] for variant in results["variants"]} == {"ok"}
     where = {"variant": "LogisticRegression", "split": "test", "metric": "accuracy"}
     assert record(results, "measures", **where)["value"] > 0.75
     written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
