@@ -1,22 +1,44 @@
 """Every number that FairML reports: metrics, intervals, verdicts and group tables."""
 
+from fairml.measure.assessment import (
+    TRIVIAL_BELOW,
+    Baseline,
+    Measured,
+    assess,
+    changes,
+    is_trivial,
+)
 from fairml.measure.backend import BackendMetrics, WeightedRows
-from fairml.measure.judging import Measured, is_trivial
+from fairml.measure.definitions import entry_of
+from fairml.measure.outcomes import Outcomes
 from fairml.measure.parts import at_thresholds, measure, of_counts
-from fairml.measure.request import needs_features, needs_rows
-from fairml.measure.scope import too_small
+from fairml.measure.request import (
+    needs_blocks,
+    needs_features,
+    needs_people,
+    needs_rows,
+    refuse_open_sides,
+)
 from fairml.measure.summary import Summary
 
 __all__ = [
+    "TRIVIAL_BELOW",
     "BackendMetrics",
+    "Baseline",
     "Measured",
+    "Outcomes",
     "Summary",
     "WeightedRows",
+    "assess",
     "at_thresholds",
+    "changes",
+    "entry_of",
     "is_trivial",
     "measure",
+    "needs_blocks",
     "needs_features",
+    "needs_people",
     "needs_rows",
     "of_counts",
-    "too_small",
+    "refuse_open_sides",
 ]

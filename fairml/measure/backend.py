@@ -10,7 +10,7 @@ import numpy as np
 from fairml.errors import FairMLError
 from fairml.measure import rates
 from fairml.measure.estimates import Estimate
-from fairml.measure.scope import Scope
+from fairml.measure.comparison import Comparison
 from fairml.measure.tally import Tally
 from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Array
 
@@ -34,16 +34,16 @@ class WeightedRows:
     score: Array
 
     @classmethod
-    def of(cls, tally: Tally, scope: Scope) -> "WeightedRows":
+    def of(cls, tally: Tally, comparison: Comparison) -> "WeightedRows":
         cells = np.nonzero(tally.weight[0])
         group, label, decision = cells
         weight = tally.weight[0][cells]
         scored = rates.SCORE in tally.sums
         side = np.select(
-            [scope.privileged, scope.unprivileged], [PRIVILEGED, UNPRIVILEGED], NEITHER
+            [comparison.privileged, comparison.unprivileged], [PRIVILEGED, UNPRIVILEGED], NEITHER
         )
         return cls(
-            group=np.where(scope.compared[group], group, UNKNOWN),
+            group=np.where(comparison.compared[group], group, UNKNOWN),
             side=side[group],
             label=label if tally.weight.shape[-2] > 1 else decision,
             decision=decision,
@@ -64,12 +64,12 @@ class WeightedRows:
 BackendMetrics = Callable[[WeightedRows], Mapping[str, float]]
 
 
-def ask(backend_metrics: BackendMetrics, tally: Tally, scope: Scope) -> Mapping[str, float]:
+def ask(backend_metrics: BackendMetrics, tally: Tally, comparison: Comparison) -> Mapping[str, float]:
     if not tally.weight.any():
         return {}
     # The libraries warn about zero denominators, which the results explain in their own words.
     with warnings.catch_warnings(action="ignore"):
-        return backend_metrics(WeightedRows.of(tally, scope))
+        return backend_metrics(WeightedRows.of(tally, comparison))
 
 
 def confirmed(own: Estimate, theirs: float, name: str, grouping: str) -> Estimate:

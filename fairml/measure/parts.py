@@ -6,16 +6,18 @@ import numpy as np
 
 from fairml.data import Data
 from fairml.errors import FairMLError
+from fairml.measure.assessment import Baseline, Measured, assess
 from fairml.measure.backend import BackendMetrics
-from fairml.measure.breakdowns import at_each_cutoff
-from fairml.measure.estimates import involved, judged_strata, worst
-from fairml.measure.formulas import Conditional, formula_of
-from fairml.measure.judging import Judge, Measured
+from fairml.measure.breakdowns import at_each_cutoff, of_tallied
+from fairml.measure.comparison import Comparison
+from fairml.measure.definitions import entry_of, formula_of
+from fairml.measure.estimates import worst
+from fairml.measure.formulas import Conditional
 from fairml.measure.outcomes import Outcomes
-from fairml.measure.request import Request, entry_of
-from fairml.measure.resampling import Sums
-from fairml.measure.scope import Scope
-from fairml.measure.tally import WEIGHT, count, refuse_too_many
+from fairml.measure.request import Request
+from fairml.measure.resampling import TallyView
+from fairml.measure.summary import Summary
+from fairml.measure.tally import WEIGHT, count
 from fairml.predictors import Prediction
 from fairml.rows import Array
 from fairml.spec.clauses import Metric
@@ -30,6 +32,7 @@ def measure(
     study: Study,
     backend_metrics: BackendMetrics | None,
     seed: int,
+    baseline: Baseline = None,
     label: Array | None = None,
     weight: Array | None = None,
     features: Array | None = None,
@@ -48,8 +51,7 @@ def measure(
         features=features,
         repaired=repaired,
     )
-    request = Request(study, outcomes.evidence)
-    return Judge(outcomes.tallies(request), request, backend_metrics, seed).measured()
+    return assess(Summary.of(outcomes, study), study, data.census, backend_metrics, seed, baseline)
 
 
 def at_thresholds(
@@ -63,26 +65,28 @@ def at_thresholds(
     if entry.needs_rows:
         raise FairMLError(f"A threshold cannot be chosen by {metric}: use a metric of decisions.")
     outcomes = Outcomes.of(data, positions, Prediction.from_scores(score))
-    assert outcomes.label is not None
+    outcomes = outcomes.labelled() if entry.needs_labels else replace(outcomes, label=None)
+    assert outcomes.prediction and outcomes.prediction.score is not None
     request = Request(study, outcomes.evidence)
     cutoffs, places = np.unique(thresholds, return_inverse=True)
-    band = np.searchsorted(cutoffs, score)
+    # The score's band takes the place of the decision.
+    shape = (1 if outcomes.label is None else 2, len(cutoffs) + 1)
+    cell = np.searchsorted(cutoffs, outcomes.prediction.score)
+    cell += 0 if outcomes.label is None else outcomes.label.astype(np.intp) * shape[1]
     by_grouping = []
     for attributes in request.protected if entry.per_grouping else request.protected[:1]:
         breakdown = request.breakdown(metric, attributes)
         groups, strata = outcomes.groups(breakdown), outcomes.strata(breakdown)
         if entry.needs_sides and groups.axis.sides is None:
             continue
-        tally = count(groups, strata, outcomes.label, (2, 1), outcomes.weight)
-        refuse_too_many(tally.groups, tally.strata, (2, 2))
-        scope = Scope.of(tally, study.ignore_below)
-        shape = (*tally.rows.shape[:3], len(cutoffs) + 1)
-        cell = (strata.codes if strata else 0, groups.codes, outcomes.label, band)
-        index = np.ravel_multi_index(cell, shape, mode="wrap")
-        by_band = np.bincount(index, outcomes.weight, np.prod(shape)).reshape(shape)
-        values = formula.value(Sums({WEIGHT: at_each_cutoff(by_band.astype(float))}), scope)
-        if not isinstance(formula, Conditional):
-            values = values[:, judged_strata(tally, involved(entry, scope))]
+        tally = outcomes.tally(breakdown, ())
+        comparison = Comparison.of(tally, data.census.ignored(attributes)).within(bool(strata))
+        counts = at_each_cutoff(count(groups, strata, cell, shape, outcomes.weight).weight)
+        values = of_tallied(metric, counts, comparison, tally.products)
+        if strata and not isinstance(formula, Conditional):
+            empty = formula.has_nothing_to_compare(TallyView({WEIGHT: counts}), comparison)
+            empty &= ~empty.all(axis=-1, keepdims=True)
+            values = np.where(empty, entry.ideal or 0, values)
         by_grouping.append(values)
     if not by_grouping:
         return np.full(len(places), np.nan)
@@ -95,5 +99,5 @@ def of_counts(metric: Metric, counts: Array, sides: Array | None) -> Array:
     Leading axes of `counts` pass through. Every group given is compared, so leave unknown and
     ignored ones out of a gap. To judge one unprivileged group alone, make the others NEITHER.
     """
-    scope = Scope.of_all(counts.shape[-3], sides)
-    return formula_of(metric).value(Sums({WEIGHT: counts[..., None, :, :, :]}), scope)[..., 0]
+    comparison = Comparison.of_all(counts.shape[-3], sides)
+    return formula_of(metric).value(TallyView({WEIGHT: counts[..., None, :, :, :]}), comparison)[..., 0]

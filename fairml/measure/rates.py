@@ -1,19 +1,18 @@
 """What one set of rows scores, as a function of its sums.
 
-`Cells` end in a label axis and an outcome axis. Whatever axes come before those (resamples,
+`CellSums` end in a label axis and an outcome axis. Whatever axes come before those (resamples,
 thresholds, strata, groups) pass through, so one formula serves values and intervals alike.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from fairml.measure.tally import WEIGHT
 from fairml.rows import Array
 
-Cells = Mapping[str, Array]
+CellSums = Mapping[str, Array]
 
 SCORE = "score"
 PLACEMENT = "placement"
@@ -24,12 +23,18 @@ ABSOLUTE_ERROR = "absolute error"
 LABEL = "label"
 CENTRED_LABEL = "centred label"
 SQUARED_LABEL = "squared centred label"
+# The score where there is one, and otherwise the outcome.
+MERIT = "merit"
+CENTRED_MERIT = "centred merit"
+SQUARED_MERIT = "squared centred merit"
+# One over the row's weight, so that its weighted sum counts rows.
+ROWS = "rows"
 # Decision minus label, plus one.
 BENEFIT = np.array([[1.0, 2.0], [0.0, 1.0]])
 
 
 @dataclass(frozen=True)
-class Part:
+class Subset:
     """Some of the cells. `noun` completes "has no ..."."""
 
     total: Callable[[Array], Array]
@@ -38,12 +43,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Rate:
-    compute: Callable[[Cells], Array]
-    # The parts that it divides by.
-    over: tuple[Part, ...]
+    compute: Callable[[CellSums], Array]
+    # The subsets that it divides by.
+    over: tuple[Subset, ...]
     # The row values that it averages; none where counts are enough.
     values: tuple[str, ...] = ()
-    # Why it is undefined although none of those parts is empty.
+    # Why it is undefined although none of those is empty.
     otherwise: str = "has no rows"
 
 
@@ -60,18 +65,18 @@ def _by_label(cells: Array) -> Array:
     return np.einsum("...ij->...i", cells)
 
 
-ALL = Part(lambda cells: np.einsum("...ij->...", cells), "rows")
-FAVOURABLE = Part(lambda cells: _by_label(cells)[..., 1], "favourable labels")
-UNFAVOURABLE = Part(lambda cells: _by_label(cells)[..., 0], "unfavourable labels")
-SELECTED = Part(lambda cells: ALL.total(cells[..., 1:]), "favourable decisions")
-REJECTED = Part(lambda cells: ALL.total(cells[..., :1]), "unfavourable decisions")
-SELECTED_OR_FAVOURABLE = Part(
+ALL = Subset(lambda cells: np.einsum("...ij->...", cells), "rows")
+FAVOURABLE = Subset(lambda cells: _by_label(cells)[..., 1], "favourable labels")
+UNFAVOURABLE = Subset(lambda cells: _by_label(cells)[..., 0], "unfavourable labels")
+SELECTED = Subset(lambda cells: ALL.total(cells[..., 1:]), "favourable decisions")
+REJECTED = Subset(lambda cells: ALL.total(cells[..., :1]), "unfavourable decisions")
+SELECTED_OR_FAVOURABLE = Subset(
     lambda cells: SELECTED.total(cells) + FAVOURABLE.total(cells), "favourable labels or decisions"
 )
 
 
-def _share(hits: Callable[[Array], Array], part: Part) -> Rate:
-    return Rate(lambda cells: divide(hits(cells[WEIGHT]), part.total(cells[WEIGHT])), (part,))
+def _share(hits: Callable[[Array], Array], among: Subset) -> Rate:
+    return Rate(lambda cells: divide(hits(cells[WEIGHT]), among.total(cells[WEIGHT])), (among,))
 
 
 def _cell(label: int, outcome: int) -> Callable[[Array], Array]:
@@ -82,17 +87,22 @@ def class_share(outcome: int) -> Rate:
     return _share(lambda cells: cells[..., outcome].sum(axis=-1), ALL)
 
 
-def mean_of(value: str, part: Part = ALL) -> Rate:
-    def compute(cells: Cells) -> Array:
-        return divide(part.total(cells[value]), part.total(cells[WEIGHT]))
+def class_recall(label: int) -> Rate:
+    labelled = Subset(lambda cells: _by_label(cells)[..., label], "labels of the class")
+    return _share(_cell(label, label), labelled)
 
-    return Rate(compute, (part,), (value,))
+
+def mean_of(value: str, among: Subset = ALL) -> Rate:
+    def compute(cells: CellSums) -> Array:
+        return divide(among.total(cells[value]), among.total(cells[WEIGHT]))
+
+    return Rate(compute, (among,), (value,))
 
 
 def _combined(combine: Callable[..., Array], *rates: Rate, otherwise: str = "") -> Rate:
     return Rate(
         lambda cells: combine(*(rate.compute(cells) for rate in rates)),
-        tuple(part for rate in rates for part in rate.over),
+        tuple(subset for rate in rates for subset in rate.over),
         tuple(value for rate in rates for value in rate.values),
         otherwise,
     )
@@ -103,30 +113,34 @@ def _favourable_labels(cells: Array) -> Array:
     return (SELECTED if cells.shape[-2] == 1 else FAVOURABLE).total(cells)
 
 
-def recall_by_class(cells: Cells) -> Array:
+def recall_by_class(cells: CellSums) -> Array:
     return divide(_right(cells[WEIGHT]), _by_label(cells[WEIGHT]))
 
 
-def _macro_f1(cells: Cells) -> Array:
+def _macro_f1(cells: CellSums) -> Array:
     weight = cells[WEIGHT]
     return divide(2 * _right(weight), _by_label(weight) + weight.sum(axis=-2)).mean(axis=-1)
 
 
+def variance(mean: Array, mean_square: Array) -> Array:
+    spread = mean_square - mean**2
+    # Equal values leave rounding error in place of zero.
+    return np.where(spread <= 1e-12 * mean_square, 0, spread)
+
+
 def _r2(error: Array, label: Array, squared_label: Array) -> Array:
-    variance = squared_label - label**2
-    # Equal labels leave rounding error in place of zero.
-    return 1 - divide(error, np.where(variance > 1e-12 * squared_label, variance, 0))
+    return 1 - divide(error, variance(label, squared_label))
 
 
 def entropy_index(alpha: float) -> Rate:
-    def compute(cells: Cells) -> Array:
+    def compute(cells: CellSums) -> Array:
         def mean(per_cell: Array) -> Array:
             return divide(ALL.total(cells[WEIGHT] * per_cell), ALL.total(cells[WEIGHT]))
 
         benefit = mean(BENEFIT)
         benefit = np.where(benefit == 0, np.nan, benefit)
         if alpha == 1:
-            return mean(special.xlogy(BENEFIT, BENEFIT)) / benefit - np.log(benefit)
+            return mean(BENEFIT * np.log(np.maximum(BENEFIT, 1))) / benefit - np.log(benefit)
         return (mean(BENEFIT**alpha) / benefit**alpha - 1) / (alpha * (alpha - 1))
 
     return Rate(compute, (ALL,), otherwise="has only false negatives")
@@ -143,7 +157,7 @@ BALANCED_ACCURACY = Rate(
     lambda cells: recall_by_class(cells).mean(axis=-1), (ALL,), otherwise=LACKS_A_CLASS
 )
 
-# By the name of the metric that gives the rate over all rows.
+# By the name of the metric that gives the rate over all rows, or by the `rate` of a catalog entry.
 RATES: dict[str, Rate] = {
     "selection_rate": SELECTION_RATE,
     "base_rate": BASE_RATE,
@@ -172,7 +186,11 @@ RATES: dict[str, Rate] = {
         mean_of(SQUARED_LABEL),
         otherwise="has the same label in every row",
     ),
+    "average_odds": AVERAGE_ODDS,
+    "calibration": CALIBRATION,
+    "mean_outcome": replace(mean_of(MERIT), values=(MERIT, CENTRED_MERIT, SQUARED_MERIT, ROWS)),
     "mean_euclidean_distance": mean_of("euclidean"),
     "mean_manhattan_distance": mean_of("manhattan"),
     "mean_mahalanobis_distance": mean_of("mahalanobis"),
 }
+NAMES = {rate: name for name, rate in RATES.items()}

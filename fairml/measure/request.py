@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fairml import catalog
 from fairml.catalog.schema import Task
 from fairml.errors import FairMLError
 from fairml.measure import rates
-from fairml.measure.formulas import formula_of
-from fairml.spec.clauses import Metric, Requirement
+from fairml.measure.definitions import argument, entry_of, has_formula, row_values_of
+from fairml.spec.clauses import Metric, Requirement, open_sides
 from fairml.spec.study import Experiment, Study
 
 Attributes = tuple[str, ...]
@@ -40,6 +39,8 @@ class Breakdown(NamedTuple):
     attributes: Attributes
     within: str | None = None
     by_score: bool = False
+    # So many quantile bins of a continuous label stand in for classes.
+    bins: int | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Evidence:
     features: bool = False
     # The features before and after a repair can be compared.
     repair: bool = False
+    # The names of the classes of a multi-class label.
+    classes: tuple[str, ...] = ()
 
     def concerns(self, metric: Metric) -> bool:
         """Whether outcomes of this kind get a record of the metric at all."""
@@ -68,24 +71,17 @@ class Evidence:
 
     def lack(self, metric: Metric) -> str | None:
         """What is missing for the metric, if anything."""
-        values = formula_of(metric).rate.values
         if not self.concerns(metric):
             return "It does not apply to these outcomes."
         if entry_of(metric).needs_scores and not self.scores:
             return "There are decisions but no scores."
-        if rates.SCORE in values and not self.probabilities:
+        if rates.SCORE in row_values_of(metric) and not self.probabilities:
             return "The scores are not probabilities: some lie outside 0 to 1."
         if metric.name == "consistency" and not self.features:
             return "There are no features to find neighbours by."
         if entry_of(metric).needs_repair and not self.repair:
             return "There are no repaired rows with the same columns as the original ones."
         return None
-
-
-def entry_of(metric: Metric) -> catalog.Metric:
-    if metric.name not in catalog.METRICS:
-        raise FairMLError(f"There is no metric {metric.name!r}. `fairml list` names them all.")
-    return catalog.METRICS[metric.name]
 
 
 def side_effects(study: Study) -> list[Attributes]:
@@ -108,6 +104,33 @@ def needs_rows(study: Study) -> bool:
     return any(entry_of(metric).needs_rows for metric in metrics_of(study))
 
 
+def needs_people(study: Study) -> bool:
+    """Whether rows are resampled in blocks, so that a line of many people must become many rows."""
+    label = study.dataset.label
+    entries = map(entry_of, metrics_of(study))
+    return (
+        any(entry.needs_rows and not entry.needs_controls for entry in entries)
+        or (label is not None and label.task == "regression")
+        or needs_blocks(study)
+    )
+
+
+def needs_blocks(study: Study) -> bool:
+    """Whether even counts are resampled by blocks of rows: for estimated groups, or in pairs."""
+    estimated = any(protected.probabilities for protected in study.dataset.protected)
+    return estimated or any(requirement.is_relative for requirement in study.requirements)
+
+
+def refuse_open_sides(study: Study) -> None:
+    """`fairml check` refuses these too, but a script can be edited."""
+    for metric in open_sides(study.requirements):
+        raise FairMLError(
+            f"The requirements on {metric} leave open the side that harms the unprivileged: any "
+            f"value {entry_of(metric).harms} {entry_of(metric).ideal:g} would pass. "
+            "Give it both `low` and `high`."
+        )
+
+
 def needs_features(study: Study) -> bool:
     return any(metric.name == "consistency" for metric in metrics_of(study))
 
@@ -116,6 +139,8 @@ def needs_features(study: Study) -> bool:
 class Request:
     study: Study
     evidence: Evidence
+    # For one period, the metrics are enough: no table of groups, strata or scores is made.
+    metrics_only: bool = False
 
     @cached_property
     def protected(self) -> list[Attributes]:
@@ -139,11 +164,17 @@ class Request:
     def group_columns(self) -> list[str]:
         # The area under the curve costs a sort of all rows, so only those who ask get it.
         extra = ["roc_auc"] if Metric("roc_auc") in self.metrics else []
-        return [name for name in (*GROUP_COLUMNS, *extra) if not self.evidence.lack(Metric(name))]
+        names = () if self.metrics_only else (*GROUP_COLUMNS, *extra)
+        return [name for name in names if not self.evidence.lack(Metric(name))]
 
     def breakdown(self, metric: Metric, attributes: Attributes | None) -> Breakdown:
         """An overall metric pools the groups of the first grouping."""
-        return Breakdown(attributes or self.groupings[0], metric.arguments.get("within"))
+        binned = self.evidence.task == "regression" and entry_of(metric).parameter("bins")
+        return Breakdown(
+            attributes or self.groupings[0],
+            metric.arguments.get("within"),
+            bins=argument(metric, "bins") if binned else None,
+        )
 
     def groupings_of(self, metric: Metric) -> list[Attributes | None]:
         return list(self.groupings) if entry_of(metric).per_grouping else [None]
@@ -152,20 +183,21 @@ class Request:
     def tallies(self) -> dict[Breakdown, set[str]]:
         """The tallies to make, each with the row values whose means need intervals."""
         needed: dict[Breakdown, set[str]] = {Breakdown(each): set() for each in self.groupings}
-        for metric in self.metrics:
-            values = () if self.evidence.lack(metric) else formula_of(metric).rate.values
+        for metric in filter(has_formula, self.metrics):
+            values = () if self.evidence.lack(metric) else row_values_of(metric)
             for attributes in self.groupings_of(metric):
                 needed.setdefault(self.breakdown(metric, attributes), set()).update(values)
         for breakdown in self.strata_tables():
             needed.setdefault(breakdown, set())
         if "mean_prediction" in self.group_columns:
-            for averaged in needed.values():
-                averaged.add(rates.OUTCOME)
-        if self.evidence.probabilities:
+            for breakdown, averaged in needed.items():
+                averaged.update(() if breakdown.bins else [rates.OUTCOME])
+        if self.evidence.probabilities and not self.metrics_only:
             needed |= {Breakdown(attributes, by_score=True): set() for attributes in self.protected}
         return needed
 
     def strata_tables(self) -> Iterator[Breakdown]:
-        for within in dict.fromkeys(metric.arguments.get("within") for metric in self.metrics):
-            if within:
+        named = (metric.arguments.get("within") for metric in metrics_of(self.study))
+        for within in dict.fromkeys(named):
+            if within and not self.metrics_only:
                 yield from (Breakdown(attributes, within) for attributes in self.protected)

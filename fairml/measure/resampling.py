@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fairml.measure.rates import ALL, Cells, divide
+from fairml.measure.rates import ALL, CellSums, divide
 from fairml.measure.tally import BLOCKS, WEIGHT, Tally, refuse_too_many
 from fairml.rows import Array
 
@@ -18,32 +18,32 @@ RESAMPLES = 1000
 GROUP_AXIS = -3
 
 
-class Sums:
-    """Sums whose last axes are stratum, group, label and outcome."""
+class TallyView:
+    """A tally's sums, observed or resampled. The last axes are stratum, group, label, outcome."""
 
     def __init__(self, sums: Mapping[str, Array]) -> None:
         self.sums = sums
-        self._known: dict[tuple[bytes, bool, bool], Cells] = {}
+        self._known: dict[tuple[bytes, bool, bool], CellSums] = {}
 
-    def pooled(self, groups: Array, *, strata_add_up: bool = False) -> Cells:
+    def pooled(self, groups: Array, *, strata_add_up: bool = False) -> CellSums:
         """The cells of these groups together, by stratum."""
         return self._cells(groups, True, strata_add_up)
 
-    def each(self, groups: Array) -> Cells:
+    def each(self, groups: Array) -> CellSums:
         """The cells of these groups, by stratum and group."""
         return self._cells(groups, False, False)
 
-    def _cells(self, groups: Array, pool: bool, strata_add_up: bool) -> Cells:
+    def _cells(self, groups: Array, pool: bool, strata_add_up: bool) -> CellSums:
         key = (groups.tobytes(), pool, strata_add_up)
         if key not in self._known:
             self._known[key] = self._gather(groups, pool, strata_add_up)
         return self._known[key]
 
-    def _gather(self, groups: Array, pool: bool, strata_add_up: bool) -> Cells:
+    def _gather(self, groups: Array, pool: bool, strata_add_up: bool) -> CellSums:
         return {name: _select(cells, groups, pool) for name, cells in self.sums.items()}
 
 
-class SmoothedCounts(Sums):
+class SmoothedCounts(TallyView):
     """Resampled counts with Jeffreys' prior: half a unit in each cell of whatever is compared.
 
     Without it, a group in which everyone is selected would come out the same in every resample.
@@ -54,7 +54,7 @@ class SmoothedCounts(Sums):
         self.tally = tally
         self.seed = seed
 
-    def _gather(self, groups: Array, pool: bool, strata_add_up: bool) -> Cells:
+    def _gather(self, groups: Array, pool: bool, strata_add_up: bool) -> CellSums:
         drawn = super()._gather(groups, pool, strata_add_up)[WEIGHT]
         squared, total = (
             ALL.total(_select(cells, groups, pool))
@@ -72,11 +72,11 @@ class Resampler:
     def __init__(self, tally: Tally, seed: int) -> None:
         self.tally = tally
         self.seed = seed
-        self.observed = Sums(tally.sums)
-        self.blocks = Sums({WEIGHT: tally.blocks[WEIGHT]}) if tally.blocks else None
+        self.observed = TallyView(tally.sums)
+        self.blocks = TallyView({WEIGHT: tally.blocks[WEIGHT]}) if tally.blocks else None
 
     @cached_property
-    def counts(self) -> Sums:
+    def counts(self) -> TallyView:
         tally = self.tally
         # The batches of an audit may each be within the limit and pass it together.
         refuse_too_many(tally.groups, tally.strata, tally.rows.shape[2:])
@@ -89,11 +89,16 @@ class Resampler:
         return SmoothedCounts(drawn * scale, tally, self.seed)
 
     @cached_property
-    def values(self) -> Sums:
-        return Sums({name: self._redrawn(name) for name in self.tally.blocks})
+    def values(self) -> TallyView:
+        return TallyView({name: self._redrawn(name) for name in self.tally.blocks})
 
     def _redrawn(self, name: str) -> Array:
-        return np.tensordot(_block_weights(self.seed), self.tally.blocks[name], axes=1)
+        return redrawn(self.tally.blocks[name], self.seed)
+
+
+def redrawn(by_block: Array, seed: int) -> Array:
+    """Resamples of sums whose first axis is the block. One seed weights the blocks alike."""
+    return np.tensordot(_block_weights(seed), by_block, axes=1)
 
 
 def _generator(seed: int, *counts: Array) -> np.random.Generator:
@@ -104,7 +109,7 @@ def _generator(seed: int, *counts: Array) -> np.random.Generator:
 
 
 def _select(cells: Array, groups: Array, pool: bool) -> Array:
-    chosen = cells.compress(groups, axis=GROUP_AXIS)
+    chosen = cells.take(np.flatnonzero(groups), axis=GROUP_AXIS)
     return np.einsum("...gij->...ij", chosen) if pool else chosen
 
 

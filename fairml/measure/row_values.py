@@ -19,6 +19,19 @@ REGRESSION: dict[str, Callable[[Array, Array], Array]] = {
 }
 
 
+def merit(name: str, values: Array) -> Array:
+    if name == rates.MERIT:
+        return values
+    return (values - values.mean()) ** (2 if name == rates.SQUARED_MERIT else 1)
+
+
+def quantile_bins(label: Array, outcome: Array, bins: int) -> tuple[Array, Array, int]:
+    """Both as classes between quantiles of the label, and how many classes the ties leave."""
+    edges = np.quantile(label, np.arange(1, bins) / bins) if len(label) else np.zeros(0)
+    edges = edges[np.unique(np.searchsorted(edges, label))[:-1]]
+    return np.searchsorted(edges, label), np.searchsorted(edges, outcome), len(edges) + 1
+
+
 def placements(score: Array, label: Array, weight: Array | None, within: Array) -> Array:
     """DeLong's components of the area under the ROC curve, among rows of equal `within`.
 
@@ -55,6 +68,8 @@ def agreement(features: Array, outcome: Array, neighbors: int) -> Array:
     from sklearn.neighbors import NearestNeighbors
 
     points, point, size = np.unique(features, axis=0, return_inverse=True, return_counts=True)
+    # NumPy 2.0.0 gives the inverse as a column.
+    point = point.ravel()
     favourable = np.bincount(point, outcome)
     neighbors = min(neighbors, len(features))
     own_room = np.minimum(size, neighbors)

@@ -1,45 +1,41 @@
-"""All that an audit keeps of its rows. Summaries of batches add up to that of the whole."""
+"""All that is kept of the rows that are judged. Summaries of batches add up to that of the whole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairml.data import Data
-from fairml.measure.backend import BackendMetrics
-from fairml.measure.judging import Judge, Measured
+import numpy as np
+
 from fairml.measure.outcomes import Outcomes
 from fairml.measure.request import Attributes, Breakdown, Evidence, Request
 from fairml.measure.tally import Axis, Tally
-from fairml.predictors import Prediction
 from fairml.rows import Array
 from fairml.spec.study import Study
 
+GroupNames = Callable[[Attributes, Any], str]
+
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class Tallies:
+    """The tallies of one set of rows."""
+
     evidence: Evidence
-    tallies: dict[Breakdown, Tally]
+    by_breakdown: dict[Breakdown, Tally]
+    # The rows themselves, unless they were streamed.
+    outcomes: Outcomes | None = None
 
-    @classmethod
-    def of(
-        cls,
-        data: Data,
-        prediction: Prediction | None,
-        study: Study,
-        features: Array | None = None,
-    ) -> "Summary":
-        outcomes = Outcomes(data, slice(None), prediction, data.label, data.weight, features)
-        return cls(outcomes.evidence, outcomes.tallies(Request(study, outcomes.evidence)))
-
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: "Tallies") -> "Tallies":
         # One score outside 0 to 1 shows that none of them is a probability.
         weaker = other if self.evidence.probabilities else self
-        tallies = {key: self.tallies[key] + other.tallies[key] for key in weaker.tallies}
-        return Summary(weaker.evidence, tallies)
+        first, second = self.by_breakdown, other.by_breakdown
+        shared = (key for key in first if key in second)
+        return Tallies(weaker.evidence, {key: first[key] + second[key] for key in shared})
 
-    def named(self, name_of: Callable[[Attributes, Any], str]) -> "Summary":
-        """With the groups spelt as all the batches together spell them."""
+    def without_labels(self) -> "Tallies":
+        tallies = {key: tally.without_labels() for key, tally in self.by_breakdown.items()}
+        return Tallies(replace(self.evidence, labels=False), tallies)
 
+    def named(self, name_of: GroupNames) -> "Tallies":
         def spelt(axis: Axis, attributes: Attributes) -> Axis:
             return replace(axis, known_names=tuple(name_of(attributes, key) for key in axis.keys))
 
@@ -49,10 +45,61 @@ class Summary:
                 groups=spelt(tally.groups, key.attributes),
                 strata=spelt(tally.strata, (key.within,)) if key.within else tally.strata,
             )
-            for key, tally in self.tallies.items()
+            for key, tally in self.by_breakdown.items()
         }
-        return replace(self, tallies=tallies)
+        return replace(self, by_breakdown=tallies)
 
-    def judge(self, study: Study, backend_metrics: BackendMetrics | None) -> Measured:
-        request = Request(study, self.evidence)
-        return Judge(self.tallies, request, backend_metrics, study.seed).measured()
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    # The rows that have a label, or all where the data has none.
+    labelled: Tallies
+    # All rows, for the metrics that need no label; None where those above serve.
+    everyone: Tallies | None = None
+    # The name and the summary of each period, by a key that sorts in time; None for undated rows.
+    periods: dict[Any, tuple[str, "Summary"]] = field(default_factory=dict)
+    # For each grouping, the people of unknown group and all people, also beyond the judged part.
+    unknown: dict[Attributes, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, study: Study, *, keep_rows: bool = True) -> "Summary":
+        def summarised(rows: Outcomes, metrics_only: bool) -> Summary:
+            def tallied(some: Outcomes) -> Tallies:
+                tallies = some.tallies(Request(study, some.evidence, metrics_only))
+                return Tallies(some.evidence, tallies, some if keep_rows else None)
+
+            labelled = rows.labelled()
+            if labelled is rows:
+                return cls(tallied(rows))
+            return cls(tallied(labelled), tallied(replace(rows, label=None)))
+
+        periods = outcomes.by_period(study.over) if study.over else ()
+        people = outcomes.data.frequency
+        return replace(
+            summarised(outcomes, False),
+            periods={key: (name, summarised(rows, True)) for key, name, rows in periods},
+            unknown={
+                each: np.bincount(outcomes.data.grouping(each).codes >= 0, people, 2).cumsum()
+                for each in map(tuple, study.protect)
+            },
+        )
+
+    def __add__(self, other: "Summary") -> "Summary":
+        everyone = None
+        if self.everyone or other.everyone:
+            first, second = (s.everyone or s.labelled.without_labels() for s in (self, other))
+            everyone = first + second
+        periods = dict(self.periods)
+        for key, (name, summary) in other.periods.items():
+            periods[key] = name, (periods[key][1] + summary if key in periods else summary)
+        unknown = {each: people + other.unknown[each] for each, people in self.unknown.items()}
+        return Summary(self.labelled + other.labelled, everyone, periods, unknown)
+
+    def named(self, name_of: GroupNames) -> "Summary":
+        """With the groups spelt as all the batches together spell them."""
+        return replace(
+            self,
+            labelled=self.labelled.named(name_of),
+            everyone=self.everyone and self.everyone.named(name_of),
+            periods={key: (name, s.named(name_of)) for key, (name, s) in self.periods.items()},
+        )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Axis:
     def __len__(self) -> int:
         return len(self.keys) + 1
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return (*self.known_names, UNKNOWN_NAME)
 
@@ -61,6 +62,15 @@ class Coded:
 
     axis: Axis
     codes: Array
+    # Where places are estimated: each row's probability of each, all zero where it is unknown.
+    probabilities: Array | None = None
+
+    def memberships(self) -> tuple[Array, Array, Array]:
+        """The row, the code and the probability of each place that a row may have."""
+        assert self.probabilities is not None
+        known = self.probabilities
+        row, place = np.nonzero(with_unknown := np.column_stack([~known.any(axis=1), known]))
+        return row, place - 1, with_unknown[row, place]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,15 +90,27 @@ class Tally:
     squared_weight: Array
     # The same sums for each block of independent units, where counts cannot be resampled alone.
     blocks: Mapping[str, Array] = field(default_factory=dict)
+    # Whether rows depend on each other, so that even counts are resampled by blocks.
     clustered: bool = False
+    # With estimated groups: the sums of the products of two groups' probabilities, by block,
+    # stratum, group and group.
+    products: Array | None = None
 
     @property
     def weight(self) -> Array:
         return self.sums[WEIGHT]
 
-    @property
+    @cached_property
     def group_rows(self) -> Array:
         return self.rows.sum(axis=(0, 2, 3))
+
+    def without_labels(self) -> "Tally":
+        """The counts as if no row had a label."""
+        rows, weight, squared = (
+            cells.sum(axis=-2, keepdims=True)
+            for cells in (self.rows, self.weight, self.squared_weight)
+        )
+        return Tally(self.strata, self.groups, rows, {WEIGHT: weight}, squared)
 
     def __add__(self, other: "Tally") -> "Tally":
         """The tally of both sets of rows, whose groups and strata may differ."""
@@ -131,8 +153,24 @@ def count(
     weight: Array | None = None,
     values: Mapping[str, Array] | None = None,
     units: Units | None = None,
+    frequency: Array | None = None,
 ) -> Tally:
-    """Tally rows, whose `cell` is a flat index into labels by outcomes."""
+    """Tally rows, whose `cell` is a flat index into labels by outcomes.
+
+    Each stands for `frequency` people. A row of an estimated group counts a little in each group.
+    """
+    if groups.probabilities is not None:
+        row, codes, share = groups.memberships()
+        return count(
+            Coded(groups.axis, codes),
+            strata and Coded(strata.axis, strata.codes[row]),
+            cell[row],
+            cell_shape,
+            None if weight is None else weight[row],
+            {name: value[row] for name, value in (values or {}).items()},
+            units and Units(units.block[row], None if units.weight is None else units.weight[row]),
+            share if frequency is None else share * frequency[row],
+        )
     strata_axis = strata.axis if strata else Axis()
     shape = (len(strata_axis), len(groups.axis), *cell_shape)
     size = math.prod(shape)
@@ -151,13 +189,15 @@ def count(
             totals = np.bincount(by_block, weights, BLOCKS * size).reshape(BLOCKS, *shape)
         return np.roll(totals, (-1, -1), axis=(-4, -3))
 
-    rows = summed(None)
+    rows, own_weight = summed(frequency), weight
+    if frequency is not None:
+        weight = frequency if weight is None else weight * frequency
     weighted = {name: v if weight is None else v * weight for name, v in (values or {}).items()}
     sums = {name: summed(value) for name, value in weighted.items()}
-    sums[WEIGHT] = rows.astype(np.float64) if weight is None else summed(weight)
+    sums[WEIGHT] = rows.astype(np.float64) if own_weight is None else summed(weight)
 
     clustered = units is not None and units.weight is not None
-    coarseness = units.weight if units and clustered else weight
+    coarseness = units.weight if units and clustered else own_weight
     if coarseness is None:
         squared_weight = sums[WEIGHT]
     else:

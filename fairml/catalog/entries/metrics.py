@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from fairml.catalog.schema import CLASSIFICATION, Metric, Parameter
+from fairml.catalog.schema import ANY_TASK, CLASSIFICATION, Metric, Parameter
 
 WITHIN = Parameter("within", ("column",), "Measure each value of this column, and give the worst.")
 EXPLAINED_BY = Parameter("within", ("column",), "The explanatory column.", required=True)
@@ -20,6 +20,8 @@ REGRESSION: dict[str, Any] = {"tasks": ("regression",), "needs_rows": True}
 ROWS_ALONE: dict[str, Any] = OUTCOMES_ALONE | {"needs_rows": True}
 REPAIR: dict[str, Any] = ROWS_ALONE | {"needs_repair": True}
 IN_OWN_UNITS: dict[str, Any] = {"bounds": (None, None), "customary": None}
+ADJUSTED: dict[str, Any] = ROWS_ALONE | {"needs_controls": True, "parameters": ()}
+NUMERIC: dict[str, Any] = {"tasks": ("binary", "regression")}
 
 
 def _performance(name: str, help: str, ideal: float | None, **traits: Any) -> Metric:
@@ -36,7 +38,7 @@ def _performance(name: str, help: str, ideal: float | None, **traits: Any) -> Me
     return replace(metric, **traits)
 
 
-def _difference(name: str, help: str, **traits: Any) -> Metric:
+def _difference(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
     metric = Metric(
         name=name,
         help=help,
@@ -47,17 +49,24 @@ def _difference(name: str, help: str, **traits: Any) -> Metric:
         ideal=0.0,
         bounds=(-1.0, 1.0),
         customary=SMALL_DIFFERENCE,
+        rate=rate,
+        harms="above" if rate in _BURDENS else "below",
     )
     return replace(metric, **traits)
 
 
-def _ratio(name: str, help: str, **traits: Any) -> Metric:
-    return _difference(name, help, ideal=1.0, bounds=NOT_NEGATIVE, customary=FOUR_FIFTHS, **traits)
-
-
-def _gap(name: str, help: str, **traits: Any) -> Metric:
-    metric = _difference(name, help, family="all-groups", needs_sides=False, bounds=SHARE)
+def _ratio(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
+    metric = _difference(name, help, rate, ideal=1.0, bounds=NOT_NEGATIVE, customary=FOUR_FIFTHS)
     return replace(metric, **traits)
+
+
+def _gap(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
+    metric = _difference(name, help, rate, family="all-groups", needs_sides=False, harms=None)
+    return replace(metric, **{"bounds": SHARE, "customary": (0.0, SMALL_DIFFERENCE[1])} | traits)
+
+
+def _smallest_ratio(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
+    return _gap(name, help, rate, ideal=1.0, customary=(FOUR_FIFTHS[0], 1.0), **traits)
 
 
 def _individual(name: str, help: str, ideal: float = 0.0, **traits: Any) -> Metric:
@@ -80,6 +89,15 @@ _SCORE_RATES = {
 _DISTANCES = {
     f"mean_{kind.lower()}_distance": f"The mean {kind} distance that a repair moves a row"
     for kind in ("Euclidean", "Manhattan", "Mahalanobis")
+}
+# The rates of which more is worse for those who have it. More wrong favourable decisions are not.
+_BURDENS = {
+    "false_negative_rate",
+    "false_omission_rate",
+    "error_rate",
+    "generalized_false_negative_rate",
+    "mean_squared_error",
+    *_DISTANCES,
 }
 _MINUS = "unprivileged minus privileged"
 _OVER = "unprivileged over privileged"
@@ -143,38 +161,111 @@ _TWO_SIDED = (
     _difference(
         "statistical_parity_difference",
         f"The share of favourable outcomes, {_MINUS}.",
+        "selection_rate",
+        without_sides="demographic_parity_difference",
+        default=True,
         **OUTCOMES_ALONE,
     ),
-    _ratio("disparate_impact", f"The share of favourable outcomes, {_OVER}.", **OUTCOMES_ALONE),
+    _ratio(
+        "disparate_impact",
+        f"The share of favourable outcomes, {_OVER}.",
+        "selection_rate",
+        without_sides="demographic_parity_ratio",
+        default=True,
+        **OUTCOMES_ALONE,
+    ),
+    _ratio(
+        "odds_ratio",
+        f"The odds of the favourable outcome, {_OVER}.",
+        "selection_rate",
+        customary=None,
+        **OUTCOMES_ALONE,
+    ),
     _difference(
         "equal_opportunity_difference",
         f"The share of favourable labels that get a favourable decision, {_MINUS}.",
+        "recall",
+        without_sides="equal_opportunity_gap",
+        default=True,
+    ),
+    _ratio(
+        "true_positive_rate_ratio",
+        f"The share of favourable labels that get a favourable decision, {_OVER}.",
+        "recall",
     ),
     _difference(
         "average_odds_difference",
         f"The mean of the true and false positive rates, {_MINUS}; opposite gaps cancel.",
+        "average_odds",
+        without_sides="equalized_odds_difference",
+        default=True,
     ),
-    *(_difference(f"{name}_difference", f"{text}, {_MINUS}.") for name, text in _RATES.items()),
-    *(_ratio(f"{name}_ratio", f"{text}, {_OVER}.") for name, text in _RATES.items()),
+    *(_difference(f"{n}_difference", f"{text}, {_MINUS}.", n) for n, text in _RATES.items()),
+    *(_ratio(f"{name}_ratio", f"{text}, {_OVER}.", name) for name, text in _RATES.items()),
     *(
-        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **SCORES)
+        _difference(f"{name}_difference", f"{text}, {_MINUS}.", name, **SCORES)
         for name, text in _SCORE_RATES.items()
     ),
     _difference(
         "calibration_difference",
         f"How far the mean score lies above the base rate, {_MINUS}.",
+        "calibration",
         bounds=(-2.0, 2.0),
         **SCORES,
     ),
     _difference(
         "mean_prediction_difference",
         f"The mean outcome, {_MINUS}, in the label's units.",
+        "mean_prediction",
+        default=True,
         **(IN_OWN_UNITS | OUTCOMES_ALONE | REGRESSION),
+    ),
+    _ratio(
+        "mean_ratio",
+        f"The mean outcome, {_OVER}: one minus the mean pay gap.",
+        "mean_prediction",
+        customary=None,
+        **(OUTCOMES_ALONE | REGRESSION),
+    ),
+    _ratio(
+        "median_ratio",
+        f"The median outcome, {_OVER}: one minus the median pay gap.",
+        "median_outcome",
+        customary=None,
+        parameters=(),
+        **(OUTCOMES_ALONE | REGRESSION),
+    ),
+    _difference(
+        "standardized_mean_difference",
+        f"The mean score, or else outcome, {_MINUS}, over the pooled standard deviation.",
+        "mean_outcome",
+        **(IN_OWN_UNITS | ROWS_ALONE | NUMERIC),
     ),
     _difference(
         "mean_squared_error_difference",
         f"The mean squared error, {_MINUS}.",
+        "mean_squared_error",
+        default=True,
         **(IN_OWN_UNITS | REGRESSION),
+    ),
+    _ratio(
+        "mean_squared_error_ratio",
+        f"The mean squared error, {_OVER}.",
+        "mean_squared_error",
+        **REGRESSION,
+    ),
+    _difference(
+        "adjusted_difference",
+        f"The outcome, {_MINUS}, between people who are alike in the `controls`.",
+        None,
+        **(IN_OWN_UNITS | ADJUSTED | NUMERIC),
+    ),
+    _ratio(
+        "adjusted_odds_ratio",
+        f"The odds of the favourable outcome, {_OVER}, between people alike in the `controls`.",
+        None,
+        customary=None,
+        **ADJUSTED,
     ),
 )
 
@@ -182,23 +273,38 @@ _ALL_GROUPS = (
     _gap(
         "demographic_parity_difference",
         "The largest gap between two groups in the share of favourable outcomes.",
+        "selection_rate",
+        default=True,
+        **OUTCOMES_ALONE,
+    ),
+    _smallest_ratio(
+        "demographic_parity_ratio",
+        "The lowest group's share of favourable outcomes over the highest group's.",
+        "selection_rate",
+        default=True,
         **OUTCOMES_ALONE,
     ),
     _gap(
-        "demographic_parity_ratio",
-        "The lowest group's share of favourable outcomes over the highest group's.",
-        ideal=1.0,
-        customary=FOUR_FIFTHS,
-        **OUTCOMES_ALONE,
+        "equal_opportunity_gap",
+        "The largest gap between two groups in the true positive rate.",
+        "recall",
+        default=True,
     ),
-    _gap("equal_opportunity_gap", "The largest gap between two groups in the true positive rate."),
     _gap(
         "equalized_odds_difference",
         "The largest gap between two groups in the true or the false positive rate.",
+        None,
+        default=True,
+    ),
+    _smallest_ratio(
+        "equalized_odds_ratio",
+        "The smallest ratio between two groups in the true or the false positive rate.",
+        None,
     ),
     _gap(
         "class_share_gap",
         "The largest gap between two groups in the share of outcomes of any one class.",
+        None,
         tasks=("multiclass",),
         **OUTCOMES_ALONE,
     ),
@@ -206,7 +312,19 @@ _ALL_GROUPS = (
         "rms_tpr_gap",
         "How far the groups' recall of a class lies from everyone's: summed over the groups, "
         "then the root mean square over the classes.",
-        tasks=CLASSIFICATION,
+        None,
+        parameters=(
+            WITHIN,
+            Parameter(
+                "bins",
+                ("int",),
+                "For a continuous label: how many of its quantile bins stand in for classes.",
+                default=4,
+                minimum=2,
+                maximum=20,
+            ),
+        ),
+        tasks=ANY_TASK,
         bounds=NOT_NEGATIVE,
     ),
 )
@@ -252,7 +370,7 @@ _INDIVIDUAL = (
     ),
     *(_individual(name, f"{text}.", **REPAIR) for name, text in _DISTANCES.items()),
     *(
-        _difference(f"{name}_difference", f"{text}, {_MINUS}.", **(IN_OWN_UNITS | REPAIR))
+        _difference(f"{name}_difference", f"{text}, {_MINUS}.", name, **(IN_OWN_UNITS | REPAIR))
         for name, text in _DISTANCES.items()
     ),
 )
@@ -262,6 +380,8 @@ _CONDITIONAL = (
         "explainable_discrimination",
         "The part of the gap in favourable outcomes, privileged minus unprivileged, that the "
         "sides' spread over the explanatory column accounts for.",
+        "selection_rate",
+        harms="above",
         family="conditional",
         parameters=(EXPLAINED_BY,),
         customary=None,
@@ -271,6 +391,8 @@ _CONDITIONAL = (
         "illegal_discrimination",
         "The part of the gap in favourable outcomes, privileged minus unprivileged, that remains "
         "between rows alike in the explanatory column.",
+        "selection_rate",
+        harms="above",
         family="conditional",
         parameters=(EXPLAINED_BY,),
         **OUTCOMES_ALONE,

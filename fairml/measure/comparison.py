@@ -1,23 +1,21 @@
 """Which groups a gap compares."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from fairml import catalog
 from fairml.measure.tally import Axis, Tally
+from fairml.results.measures import Side
 from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array
-from fairml.spec.clauses import SmallGroups
 
-
-def too_small(group_rows: Array, all_rows: int, small: SmallGroups | None) -> Array:
-    """Which groups `ignore groups below` leaves out. All rows include those of unknown group."""
-    small = small or SmallGroups()
-    return (group_rows < (small.rows or 0)) | (group_rows / all_rows < (small.share or 0))
+SIDE_NAMES: dict[int, Side] = {PRIVILEGED: "privileged", UNPRIVILEGED: "unprivileged"}
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
+class Comparison:
     """Masks over a tally's groups. Unknown, empty and ignored groups are in no gap."""
 
     axis: Axis
@@ -25,19 +23,21 @@ class Scope:
     ignored: Array
     privileged: Array
     unprivileged: Array
+    # In a stratum, a gap over all groups is that between those who have a rate there.
+    in_strata: bool = False
 
     @classmethod
-    def of(cls, tally: Tally, small: SmallGroups | None) -> "Scope":
+    def of(cls, tally: Tally, ignored_keys: Collection[Any]) -> "Comparison":
         rows = tally.group_rows
         known = (rows > 0) & (np.arange(len(rows)) < len(rows) - 1)
-        ignored = known & too_small(rows, rows.sum(), small)
+        ignored = known & np.array([*(key in ignored_keys for key in tally.groups.keys), False])
         compared = known & ~ignored
         sides = np.array([*tally.groups.sides, NEITHER] if tally.groups.sides else NEITHER)
         privileged, unprivileged = (compared & (sides == s) for s in (PRIVILEGED, UNPRIVILEGED))
         return cls(tally.groups, compared, ignored, privileged, unprivileged)
 
     @classmethod
-    def of_all(cls, groups: int, sides: Array | None) -> "Scope":
+    def of_all(cls, groups: int, sides: Array | None) -> "Comparison":
         everyone = np.ones(groups, dtype=bool)
         privileged, unprivileged = (everyone & (sides == s) for s in (PRIVILEGED, UNPRIVILEGED))
         return cls(Axis(), everyone, ~everyone, privileged, unprivileged)
@@ -46,15 +46,36 @@ class Scope:
     def everyone(self) -> Array:
         return np.ones_like(self.compared)
 
+    @property
+    def unknown(self) -> int:
+        return len(self.compared) - 1
+
+    def involved(self, entry: catalog.Metric) -> Array:
+        """The groups whose rows enter the metric."""
+        if entry.needs_sides:
+            return self.privileged | self.unprivileged
+        return self.compared if entry.per_grouping else self.everyone
+
     def alone(self, group: int) -> Array:
         return np.arange(len(self.compared)) == group
 
-    def against(self, group: int) -> "Scope":
-        """The privileged side and this one unprivileged group."""
-        return replace(self, unprivileged=self.alone(group))
+    def against(self, group: int) -> "Comparison":
+        """With this one group as the unprivileged side, and among the compared if it is not."""
+        alone = self.alone(group)
+        return replace(self, unprivileged=alone, compared=self.compared | alone)
 
-    def between(self, first: int, second: int) -> "Scope":
+    def within(self, strata: bool) -> "Comparison":
+        return replace(self, in_strata=strata)
+
+    def between(self, first: int, second: int) -> "Comparison":
         return replace(self, privileged=self.alone(first), unprivileged=self.alone(second))
+
+    def names(self, groups: Array) -> list[str]:
+        return [self.axis.names[group] for group in np.flatnonzero(groups).tolist()]
+
+    def side(self, group: int) -> Side | None:
+        sides = self.axis.sides
+        return None if sides is None or group == self.unknown else SIDE_NAMES.get(sides[group])
 
     def sides(self) -> Iterator[tuple[str, Array]]:
         for word, side in (("privileged", self.privileged), ("unprivileged", self.unprivileged)):
