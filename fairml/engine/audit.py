@@ -1,33 +1,34 @@
 """Audits: judging labels or existing decisions, with nothing fitted."""
 
-import operator
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from threading import Thread
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-import joblib
-import numpy as np
-
-from fairml.data import Data, Encoder, FileTask, Ledger, file_tasks, load
+from fairml.data import Census, Data, audit_proxies, load_for, stream
 from fairml.engine.decisions import read_decisions
-from fairml.engine.details import run_analyses
 from fairml.engine.judging import FLAGS
 from fairml.engine.overview import study_record
 from fairml.errors import FairMLError
-from fairml.measure import BackendMetrics, Summary, needs_features, needs_rows
-from fairml.notes import Subject
-from fairml.predictors import Prediction
+from fairml.measure import (
+    BackendMetrics,
+    Measured,
+    Outcomes,
+    Summary,
+    assess,
+    needs_blocks,
+    needs_features,
+    needs_people,
+    needs_rows,
+)
 from fairml.results import Record, Tables, add_measured, all_passed, empty_tables, variant_record
-from fairml.rows import Rows
 from fairml.spec import Audit, Decisions
 
 
 @dataclass(frozen=True)
-class Finding:
-    """What reading the rows leaves of one prediction."""
+class Examined:
+    """What reading the rows leaves of one prediction. It has no summary if `among` left no row."""
 
-    summary: Summary
+    summary: Summary | None
     cutoff: float | None = None
     details: Sequence[Record] = ()
     failures: Sequence[str] = ()
@@ -38,102 +39,97 @@ def streams(audit: Audit) -> bool:
     ranked = any(decisions.needs_all_rows for decisions in audit.predictions)
     # A batch that lacks one of several classes would number the others differently.
     binary = audit.dataset.label is None or audit.dataset.label.task == "binary"
-    return audit.dataset.streams and binary and not (ranked or audit.analyses or needs_rows(audit))
+    reads_rows = audit.analyses or audit.controls or needs_rows(audit) or needs_blocks(audit)
+    return audit.dataset.streams and binary and not (ranked or reads_rows)
 
 
 def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
     """The audit's records by table, and under "files" what it read."""
     label = audit.dataset.label
-    if audit.predictions and label and label.task != "binary":
-        raise FairMLError(f"A prediction is favourable or not, but {label.column} is {label.task}.")
-    findings, ledger = _stream(audit) if streams(audit) else _examine(audit)
-
+    examined, census = _streamed(audit) if streams(audit) else _in_memory(audit)
     tables = empty_tables()
-    for decisions, finding in zip(audit.judged, findings, strict=True):
-        measured = finding.summary.judge(audit, backend_metrics)
+    first: Measured | None = None
+    for decisions, found in zip(audit.judged, examined, strict=True):
+        if found.summary is None:
+            assert decisions and decisions.among
+            raise FairMLError(
+                f"No row meets `among {decisions.among.text}`, so the prediction "
+                f"{decisions.column} has nobody to be judged on."
+            )
+        baseline = first or "itself"
+        measured = assess(found.summary, audit, census, backend_metrics, audit.seed, baseline)
+        first = first or measured
         if decisions and decisions.lower_is_better:
             for point in measured.tables["curves"]:
                 point["cutoff"] = round(1 - point["cutoff"], 12)
         variant = _variant(audit, decisions)
-        variant.update(passed=measured.met, cutoff=finding.cutoff)
+        variant.update(passed=measured.met, cutoff=found.cutoff)
         if measured.trivial:
             variant["flags"].append({"code": "trivial", "message": FLAGS["trivial"]})
         tables["variants"].append(variant)
-        add_measured(tables, variant, "all", measured.tables | {"details": [*finding.details]})
+        add_measured(tables, variant, "all", measured.tables | {"details": [*found.details]})
 
-    study = study_record(audit, label.task if label else "binary", ledger.counts, ledger.warnings)
+    study = study_record(audit, label.task if label else "binary", census.counts, census.warnings)
     study["passed"] = all_passed([variant["passed"] for variant in tables["variants"]])
-    study["failures"] = [failure for finding in findings for failure in finding.failures]
+    study["failures"] = [failure for found in examined for failure in found.failures]
+    tables["proxies"] = [{"study": audit.name, **proxy} for proxy in audit_proxies(audit)]
     files = [
         {"dataset": audit.dataset.name, "name": file.name, "sha256": file.sha256}
-        for file in ledger.files
+        for file in census.files
     ]
     return tables | {"studies": [study], "files": files}
 
 
-def _examine(audit: Audit) -> tuple[list[Finding], Ledger]:
-    """Judge with all rows in memory."""
-    data, rows = _load(audit)
-    findings = []
+def _stages(audit: Audit, data: Data) -> Iterator[tuple[Decisions | None, Data]]:
+    """Each prediction with the rows that it is judged on."""
+    stages: dict[str | None, Data] = {None: data}
     for decisions in audit.judged:
-        prediction, cutoff = read_decisions(decisions, data) if decisions else (None, None)
-        summary = Summary.of(data, prediction, audit, rows.features if rows else None)
-        if rows and audit.analyses:
-            subject = _subject(rows, prediction, summary.evidence.probabilities)
-            findings.append(Finding(summary, cutoff, *run_analyses(audit, subject)))
-        else:
-            findings.append(Finding(summary, cutoff))
-    return findings, data.ledger
+        among = decisions.among if decisions else None
+        if among and among.text not in stages:
+            stages[among.text] = data.take(data.satisfies(among))
+        yield decisions, stages[among.text if among else None]
 
 
-def _load(audit: Audit) -> tuple[Data, Rows | None]:
-    """The data, and its encoded rows if anything reads them."""
-    dataset = audit.dataset
-    if not (audit.analyses or needs_features(audit)):
-        return load(dataset, audit.columns), None
-    # As a feature, a prediction would explain itself.
-    dropped = [*dataset.drop, *(decisions.column for decisions in audit.predictions)]
-    data = load(replace(dataset, drop=dropped), also=audit.columns)
-    everyone = np.arange(len(data))
-    encoder = Encoder.fit(data, everyone, audit.protect[0], None, audit.seed)
-    return data, encoder.rows(data, everyone)
+def _in_memory(audit: Audit) -> tuple[list[Examined], Census]:
+    encoded = bool(audit.analyses or needs_features(audit))
+    data = load_for(audit, features=encoded)
+    data = data.expanded() if needs_people(audit) else data
+    examined = [
+        _examined(audit, decisions, stage, encoded) if len(stage) else Examined(None)
+        for decisions, stage in _stages(audit, data)
+    ]
+    return examined, data.census
 
 
-def _subject(rows: Rows, prediction: Prediction | None, probabilities: bool) -> Subject:
-    if prediction is None:
-        return Subject(rows, Prediction(rows.y))
-    score = prediction.score if probabilities else None
-    return Subject(rows, Prediction(prediction.decision.astype(np.int64), score))
+def _examined(audit: Audit, decisions: Decisions | None, data: Data, encoded: bool) -> Examined:
+    prediction, cutoff = read_decisions(decisions, data) if decisions else (None, None)
+    outcomes = Outcomes.of(data, slice(None), prediction)
+    if not encoded:
+        return Examined(Summary.of(outcomes, audit), cutoff)
+    # Only here does an audit need scikit-learn.
+    from fairml.engine.audit_analyses import analysed, encoded_rows
+
+    rows = encoded_rows(audit, decisions, data)
+    outcomes.features = rows.features if needs_features(audit) else None
+    details = analysed(audit, decisions, cutoff, outcomes, rows)
+    return Examined(Summary.of(outcomes, audit), cutoff, *details)
 
 
-def _stream(audit: Audit) -> tuple[list[Finding], Ledger]:
-    """Judge file by file, a batch at a time."""
-    tasks = file_tasks(audit.dataset, audit.columns)
-    # One file is read here; starting a worker for it would only add the time of its imports.
-    parallel = joblib.Parallel(n_jobs=1) if len(tasks) == 1 else joblib.Parallel()
-    by_file, ledgers = zip(*parallel(joblib.delayed(_read)(audit, t) for t in tasks), strict=True)
-    ledger = Ledger.merged(ledgers)
-    ledger.check(audit.dataset)
-    by_prediction = zip(*filter(None, by_file), strict=True)
-    summaries = (reduce(operator.add, each) for each in by_prediction)
-    return [Finding(summary.named(ledger.group_name)) for summary in summaries], ledger
+def _streamed(audit: Audit) -> tuple[list[Examined], Census]:
+    summaries, census = stream(audit, partial(_summaries, audit), _added)
+    return [Examined(each and each.named(census.group_name)) for each in summaries], census
 
 
-def _read(audit: Audit, task: FileTask) -> tuple[list[Summary], Ledger]:
-    ledger = Ledger()
-    so_far: list[Summary] = []
-    # The checksum is remembered; another core works it out while this one counts.
-    hashing = Thread(target=lambda: task.file.sha256, daemon=True)
-    hashing.start()
-    for batch in task.batches(ledger):
-        if len(batch):
-            predictions = (
-                read_decisions(each, batch)[0] if each else None for each in audit.judged
-            )
-            new = [Summary.of(batch, prediction, audit) for prediction in predictions]
-            so_far = list(map(operator.add, so_far, new)) if so_far else new
-    hashing.join()
-    return so_far, ledger
+def _summaries(audit: Audit, batch: Data) -> list[Summary | None]:
+    def summary(decisions: Decisions | None, stage: Data) -> Summary:
+        prediction = read_decisions(decisions, stage)[0] if decisions else None
+        return Summary.of(Outcomes.of(stage, slice(None), prediction), audit, keep_rows=False)
+
+    return [summary(each, stage) if len(stage) else None for each, stage in _stages(audit, batch)]
+
+
+def _added(first: list[Summary | None], second: list[Summary | None]) -> list[Summary | None]:
+    return [a + b if a and b else a or b for a, b in zip(first, second, strict=True)]
 
 
 def _variant(audit: Audit, decisions: Decisions | None) -> Record:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fairml.catalog import METRICS
 from fairml.data import Census
+from fairml.data.groups import too_small
 from fairml.measure import breakdowns
 from fairml.measure.backend import BackendMetrics
 from fairml.measure.changes import paired_change
@@ -21,7 +22,7 @@ from fairml.measure.summary import Summary
 from fairml.measure.verdicts import Verdicts
 from fairml.results.measures import Change, Measure, MeasuredTables, empty_measured
 from fairml.rows import Array
-from fairml.spec.clauses import Metric, SmallGroups
+from fairml.spec.clauses import Metric
 from fairml.spec.study import Study
 
 # Measured for a grouping to which none of the study's two-sided metrics applies.
@@ -71,7 +72,7 @@ def assess(
 ) -> Measured:
     refuse_open_sides(study)
     request = Request(study, summary.labelled.evidence)
-    ignored = {each: _ignored(summary, study, census, each) for each in request.groupings}
+    ignored = {each: _ignored(census, each) for each in request.groupings}
     whole = Verdicts(summary, request, ignored, backend_metrics, seed)
     in_order = sorted(summary.periods, key=lambda key: (key is None, key))
     brief = Request(study, request.evidence, metrics_only=True)
@@ -93,7 +94,9 @@ def assess(
         for name, period in {} if side_effect else periods.items():
             record, verdict = period.measure(question)
             latest = [name] == dated[-1:]
-            tables["periods"].append({"period": name, **record, "verdict": verdict, "latest": latest})
+            tables["periods"].append(
+                {"period": name, **record, "verdict": verdict, "latest": latest}
+            )
     tables["measures"] += _additions(whole)
     for requirement in request.requirements:
         tables["requirements"] += whole.checks(requirement, None)
@@ -124,13 +127,11 @@ def changes(before: Measured, after: Measured, baseline: str) -> list[Change]:
     return records
 
 
-def _ignored(
-    summary: Summary, study: Study, census: Census, attributes: Attributes
-) -> Collection[Any]:
+def _ignored(census: Census, attributes: Attributes) -> Collection[Any]:
     """The keys of the ignored groups, and None if the unknown rows are as few as those."""
-    small = study.ignore_below or SmallGroups()
-    unknown, everyone = summary.unknown.get(attributes, (0, 0))
-    few = unknown < max(small.rows or 0, (small.share or 0) * everyone)
+    people = census.rows["used"]
+    unknown = people - sum(census.groups.get(attributes, {}).values())
+    few = too_small([((), unknown)], people, census.ignore_below)
     return {*census.ignored(attributes), *([None] if few else [])}
 
 
@@ -188,7 +189,10 @@ def _add_adjustments(tables: MeasuredTables, verdicts: Verdicts) -> None:
     if not request.study.controls or request.evidence.task == "multiclass":
         return
     for attributes in request.protected:
-        axis, side = measurer.comparison(attributes).axis, measurer.comparison(attributes).unprivileged
+        axis, side = (
+            measurer.comparison(attributes).axis,
+            measurer.comparison(attributes).unprivileged,
+        )
         if axis.sides is None:
             continue
         groups = np.flatnonzero(side).tolist() if side.sum() > 1 else []

@@ -9,8 +9,8 @@ import numpy as np
 
 from fairml.errors import FairMLError
 from fairml.measure import rates
-from fairml.measure.estimates import Estimate
 from fairml.measure.comparison import Comparison
+from fairml.measure.estimates import Estimate
 from fairml.measure.tally import Tally
 from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Array
 
@@ -64,7 +64,9 @@ class WeightedRows:
 BackendMetrics = Callable[[WeightedRows], Mapping[str, float]]
 
 
-def ask(backend_metrics: BackendMetrics, tally: Tally, comparison: Comparison) -> Mapping[str, float]:
+def ask(
+    backend_metrics: BackendMetrics, tally: Tally, comparison: Comparison
+) -> Mapping[str, float]:
     if not tally.weight.any():
         return {}
     # The libraries warn about zero denominators, which the results explain in their own words.

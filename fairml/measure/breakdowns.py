@@ -6,8 +6,8 @@ import numpy as np
 
 from fairml.measure import rates
 from fairml.measure.bands import group_bands
-from fairml.measure.definitions import entry_of, formula_of
 from fairml.measure.comparison import Comparison
+from fairml.measure.definitions import entry_of, formula_of
 from fairml.measure.estimated import unmixed, unmixing
 from fairml.measure.estimates import plain, worst
 from fairml.measure.formulas import Difference
@@ -28,13 +28,17 @@ from fairml.spec.clauses import Metric
 CALIBRATION_BANDS = 10
 
 
-def class_records(everyone: Measurer, labelled: Measurer, attributes: Attributes) -> list[GroupClass]:
+def class_records(
+    everyone: Measurer, labelled: Measurer, attributes: Attributes
+) -> list[GroupClass]:
     whole, resampler = everyone.whole(attributes), labelled.resampler(Breakdown(attributes))
     tally, classes = resampler.tally, everyone.request.evidence.classes
     outcomes = whole.weight[0].sum(axis=-2)
     # Where labels are judged alone, they are the outcomes.
     predicted = tally.rows.shape[-2] > 1
-    rows, labels = (cells[0].sum(axis=-1 if predicted else -2) for cells in (tally.rows, tally.weight))
+    rows, labels = (
+        cells[0].sum(axis=-1 if predicted else -2) for cells in (tally.rows, tally.weight)
+    )
     shares, label_shares = (divide(n, n.sum(axis=-1, keepdims=True)) for n in (outcomes, labels))
     recalls = np.full((3, *rows.shape), np.nan)
     for label in range(len(classes)) if predicted else ():
@@ -149,7 +153,10 @@ def at_each_cutoff(by_band: Array) -> Array:
 
 def _reversed(rate: Rate, measurer: Measurer, breakdown: Breakdown) -> Array:
     """Where no side is privileged, the gap is that between the highest and the lowest group."""
-    whole, comparison = measurer.whole(breakdown.attributes), measurer.comparisons[breakdown.attributes]
+    whole, comparison = (
+        measurer.whole(breakdown.attributes),
+        measurer.comparisons[breakdown.attributes],
+    )
     resampler, formula = measurer.resampler(breakdown), Difference(rate)
     if whole.groups.sides is None:
         overall = np.where(comparison.compared, rate.compute(whole.sums)[0], np.nan)

@@ -106,7 +106,9 @@ def _is_wider_by_least_squares(measurer: Measurer, attributes: Attributes, rate:
     compared = measurer.comparisons[attributes].compared
     if measurer.whole(attributes).products is None or not compared.any():
         return False
-    views = (measurer.resampler(Breakdown(attributes), least_squares=kind) for kind in (False, True))
+    views = (
+        measurer.resampler(Breakdown(attributes), least_squares=kind) for kind in (False, True)
+    )
     weighted, least_squares = (np.ptp(rate.compute(each.observed.each(compared))) for each in views)
     return bool(least_squares > weighted)
 

@@ -137,7 +137,9 @@ class Outcomes:
 
         if breakdown.bins:
             assert self.label is not None
-            label, outcome, bins = row_values.quantile_bins(self.label, self.outcome, breakdown.bins)
+            label, outcome, bins = row_values.quantile_bins(
+                self.label, self.outcome, breakdown.bins
+            )
             cells = label * bins + outcome, (bins, bins)
         strata = self.strata(breakdown)
         refuse_too_many(groups.axis, strata.axis if strata else Axis(), cells[1])
@@ -215,7 +217,9 @@ class Outcomes:
     def _coded(self, grouping: Grouping) -> Coded:
         sides = None if grouping.sides is None else tuple(map(int, grouping.sides))
         axis = Axis(grouping.name, tuple(grouping.keys), tuple(grouping.names), sides)
-        return Coded(axis, grouping.codes[self.positions], _at(grouping.probabilities, self.positions))
+        return Coded(
+            axis, grouping.codes[self.positions], _at(grouping.probabilities, self.positions)
+        )
 
     def _placements(self, within: Array) -> Array:
         assert self.label is not None

@@ -100,4 +100,6 @@ def of_counts(metric: Metric, counts: Array, sides: Array | None) -> Array:
     ignored ones out of a gap. To judge one unprivileged group alone, make the others NEITHER.
     """
     comparison = Comparison.of_all(counts.shape[-3], sides)
-    return formula_of(metric).value(TallyView({WEIGHT: counts[..., None, :, :, :]}), comparison)[..., 0]
+    return formula_of(metric).value(TallyView({WEIGHT: counts[..., None, :, :, :]}), comparison)[
+        ..., 0
+    ]

@@ -103,7 +103,11 @@ def _add_rows(
 
 
 def _add_harm(
-    record: Estimated, question: Question, found: Estimate, allowed: Range | None, measurer: Measurer
+    record: Estimated,
+    question: Question,
+    found: Estimate,
+    allowed: Range | None,
+    measurer: Measurer,
 ) -> None:
     assert found.value is not None and question.attributes
     entry = entry_of(question.metric)

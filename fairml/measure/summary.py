@@ -4,12 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from fairml.measure.outcomes import Outcomes
 from fairml.measure.request import Attributes, Breakdown, Evidence, Request
 from fairml.measure.tally import Axis, Tally
-from fairml.rows import Array
 from fairml.spec.study import Study
 
 GroupNames = Callable[[Attributes, Any], str]
@@ -58,8 +55,6 @@ class Summary:
     everyone: Tallies | None = None
     # The name and the summary of each period, by a key that sorts in time; None for undated rows.
     periods: dict[Any, tuple[str, "Summary"]] = field(default_factory=dict)
-    # For each grouping, the people of unknown group and all people, also beyond the judged part.
-    unknown: dict[Attributes, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, outcomes: Outcomes, study: Study, *, keep_rows: bool = True) -> "Summary":
@@ -74,15 +69,8 @@ class Summary:
             return cls(tallied(labelled), tallied(replace(rows, label=None)))
 
         periods = outcomes.by_period(study.over) if study.over else ()
-        people = outcomes.data.frequency
-        return replace(
-            summarised(outcomes, False),
-            periods={key: (name, summarised(rows, True)) for key, name, rows in periods},
-            unknown={
-                each: np.bincount(outcomes.data.grouping(each).codes >= 0, people, 2).cumsum()
-                for each in map(tuple, study.protect)
-            },
-        )
+        by_period = {key: (name, summarised(rows, True)) for key, name, rows in periods}
+        return replace(summarised(outcomes, False), periods=by_period)
 
     def __add__(self, other: "Summary") -> "Summary":
         everyone = None
@@ -92,8 +80,7 @@ class Summary:
         periods = dict(self.periods)
         for key, (name, summary) in other.periods.items():
             periods[key] = name, (periods[key][1] + summary if key in periods else summary)
-        unknown = {each: people + other.unknown[each] for each, people in self.unknown.items()}
-        return Summary(self.labelled + other.labelled, everyone, periods, unknown)
+        return Summary(self.labelled + other.labelled, everyone, periods)
 
     def named(self, name_of: GroupNames) -> "Summary":
         """With the groups spelt as all the batches together spell them."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from fairml.data.groups import MOST_GROUPS, too_many_groups
 from fairml.errors import FairMLError
+from fairml.results.measures import UNKNOWN_NAME
 from fairml.rows import Array
 
-UNKNOWN_NAME = "(unknown)"
 WEIGHT = "weight"
 # A cell costs 8 kB of resamples.
 MAX_CELLS = 40_000

@@ -155,7 +155,9 @@ class Verdicts:
         if verdict == "inconclusive":
             needed = (rows_needed(r, e.value, e.low, e.high, record["rows"]) for e, r in tests)
             # The two estimates of an estimated group stay apart however many rows there are.
-            record["rows_needed"] = None if found.weighted else max(filter(None, needed), default=None)
+            record["rows_needed"] = (
+                None if found.weighted else max(filter(None, needed), default=None)
+            )
         if allowed.holds(found.value) and (doubt := self._doubt(question, found, allowed)):
             record["doubt"], record["reason"] = doubt
             record["rows_needed"], verdict = None, "inconclusive"

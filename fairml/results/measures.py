@@ -2,6 +2,9 @@
 
 from typing import Any, Literal, TypedDict, cast
 
+# The name of the rows without a group, a stratum or a period.
+UNKNOWN_NAME = "(unknown)"
+
 Verdict = Literal["within", "outside", "inconclusive", "undefined"]
 Side = Literal["privileged", "unprivileged"]
 # Why a value inside its range is inconclusive, whatever its interval: everyone or nobody gets the
