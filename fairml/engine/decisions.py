@@ -8,7 +8,7 @@ from fairml.errors import FairMLError
 from fairml.names import listed, quoted
 from fairml.predictors import Prediction
 from fairml.rows import Array
-from fairml.spec import AboveMedian, Compare, Decisions, Top
+from fairml.spec import AboveMedian, Compare, Condition, Decisions, Top
 
 
 def read_decisions(decisions: Decisions, data: Data) -> tuple[Prediction, float | None]:
@@ -33,6 +33,14 @@ def read_decisions(decisions: Decisions, data: Data) -> tuple[Prediction, float 
     sign = -1 if decisions.lower_is_better else 1
     cutoff = _cutoff(test, sign * numbers, data)
     return Prediction(sign * numbers > cutoff, score), sign * cutoff
+
+
+def fixed_test(decisions: Decisions, cutoff: float | None) -> Condition | None:
+    """A test that needs no other rows: `top` and the like become the cut-off that they gave."""
+    if not isinstance(decisions.favorable, Top | AboveMedian):
+        return decisions.favorable
+    assert cutoff is not None
+    return Compare("<" if decisions.lower_is_better else ">", cutoff)
 
 
 def _cutoff(test: Top | AboveMedian, score: Array, data: Data) -> float:

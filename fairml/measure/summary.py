@@ -1,4 +1,4 @@
-"""All that is kept of the rows that are judged. Summaries of batches add up to that of the whole."""
+"""All that is kept of the judged rows. Summaries of batches add up to that of the whole."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
