@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from support import record, run_model
 
 from fairml import runtime as fm
-from fairml.data import load
+from fairml.data import load_for
 from fairml.generators.backends import backend_named
 from fairml.measure import measure
 
@@ -45,7 +46,7 @@ def audit_of(dataset, *metrics, **clauses):
 
 def measured(table, study, backend_metrics=None, **options):
     """Judges the decisions in `p`, with the scores in `s`; without `p`, the labels."""
-    data = load(study.dataset, list(table))
+    data = load_for(study, features=False)
     score = table["s"].to_numpy() if "s" in table else None
     prediction = fm.Prediction(table["p"].to_numpy(), score) if "p" in table else None
     everyone = np.arange(len(table))
@@ -60,3 +61,20 @@ def generated_metrics(backend, names):
     code = chosen.templates.get_template("metrics.py.j2").render(metrics=names)
     exec(f"{chosen.first_import}\n{code}", namespace)
     return namespace["backend_metrics"]
+
+
+def audit(folder, table, dataset, clauses, backend="fairlearn"):
+    """The results of an audit of the table, from the clauses of its dataset and its study."""
+    table.to_csv(folder / "table.csv", index=False)
+    text = f'dataset d {{ source "table.csv" {dataset} }} audit a on d {{ {clauses} }}'
+    return run_model(text, folder, backend)
+
+
+def value(results, metric, **where):
+    return record(results, "measures", metric=metric, **where)["value"]
+
+
+def selections(**groups):
+    """Decisions alone: each group's count of selected rows and of all rows."""
+    counts = {(g, p): k if p else n - k for g, (k, n) in groups.items() for p in (1, 0)}
+    return counted(["g", "p"], counts)

@@ -5,20 +5,10 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
-from measure.cases import counted, random_table
+from measure.cases import audit, counted, random_table, value
 from support import BACKENDS, SAMPLES, record, records, run_model
 
 from fairml.errors import FairMLError
-
-
-def audit(tmp_path, table, dataset, clauses, backend="fairlearn"):
-    table.to_csv(tmp_path / "table.csv", index=False)
-    text = f'dataset d {{ source "table.csv" {dataset} }} audit a on d {{ {clauses} }}'
-    return run_model(text, tmp_path, backend)
-
-
-def value(results, metric, **where):
-    return record(results, "measures", metric=metric, **where)["value"]
 
 
 # Of those with the good label, a gets 3 of 4 good decisions and b gets 1 of 2.

@@ -2,8 +2,9 @@
 
 import json
 
+import pandas as pd
 import pytest
-from measure.cases import audit_of, counted, dataset_of, measured, random_table
+from measure.cases import audit_of, counted, dataset_of, measured, random_table, selections
 from support import record
 
 from fairml import runtime as fm
@@ -58,14 +59,49 @@ def test_one_group_left_is_no_gap_of_zero(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["disparate_impact", "illegal_discrimination"])
-def test_a_stratum_with_one_side_is_named(tmp_path, name):
-    table = random_table()
+def test_a_stratum_with_one_side_is_named_and_left_out(tmp_path, name):
+    table, metric = random_table(), fm.Metric(name, {"within": "job"})
     table.loc[table.index[table.g == "a"][:3], "job"] = "pilot"
-    metric = fm.Metric(name, {"within": "job"})
+    found, without = (
+        record(measured(rows, audit_of(dataset_of(rows, tmp_path), metric)).tables, "measures")
+        for rows in (table, table[table.job != "pilot"])
+    )
+    assert found["value"] == pytest.approx(without["value"])
+    assert (found["strata_left_out"], found["left_out"]) == (["pilot"], {"strata": 3})
+    assert found["rows"] == len(table) - 3
+
+
+@pytest.mark.parametrize(("apart", "verdict"), [(0, "within"), (900, "inconclusive"), (2100, None)])
+def test_strata_without_a_comparison_cannot_carry_a_pass(tmp_path, apart, verdict):
+    shared = selections(a=(1000, 2000), b=(1000, 2000)).assign(job="clerk")
+    table = pd.concat([shared, selections(b=(0, apart)).assign(job="cleaner")])
+    metric = fm.Metric("disparate_impact", {"within": "job"})
+    study = audit_of(
+        dataset_of(table, tmp_path), metric, requirements=[fm.Requirement(metric, 0.8)]
+    )
+    found = record(measured(table, study).tables, "requirements")
+    assert (found["verdict"], found["met"]) == (verdict or "undefined", bool(verdict))
+
+
+def test_a_gap_over_all_groups_compares_those_that_a_stratum_has(tmp_path):
+    clerks = selections(a=(5, 10), b=(5, 10), c=(4, 10)).assign(job="clerk")
+    table = pd.concat([clerks, selections(a=(9, 10), b=(2, 10)).assign(job="pilot")])
+    metric = fm.Metric("demographic_parity_difference", {"within": "job"})
     found = record(
         measured(table, audit_of(dataset_of(table, tmp_path), metric)).tables, "measures"
     )
-    assert found["reason"] == "The unprivileged side has no rows where job is pilot."
+    assert (found["value"], found["stratum"]) == (pytest.approx(0.7), "pilot")
+    assert (found["harmed"], found["low"] < 0.7 < found["high"]) == (["b"], True)
+
+
+def test_a_stratum_in_which_only_the_privileged_get_nothing_is_not_skipped(tmp_path):
+    clerks = selections(a=(50, 100), b=(50, 100)).assign(job="clerk")
+    table = pd.concat([clerks, selections(a=(0, 10), b=(9, 10)).assign(job="nurse")])
+    metric = fm.Metric("disparate_impact", {"within": "job"})
+    found = record(
+        measured(table, audit_of(dataset_of(table, tmp_path), metric)).tables, "measures"
+    )
+    assert found["reason"] == "The privileged side (a) has a rate of zero where job is nurse."
 
 
 def test_unknown_rows_count_overall_and_in_no_gap(tmp_path):
@@ -86,7 +122,7 @@ def test_every_metric_gives_plain_json_on_awkward_counts(tmp_path, counts):
     result = measured(table, audit_of(dataset_of(table, tmp_path), *metrics, *plain))
     assert json.loads(json.dumps(result.tables, allow_nan=False)) == result.tables
     for found in result.tables["measures"]:
-        assert (found["value"] is None) == (found["reason"] is not None)
+        assert (found["value"] is None) == bool(found["reason"] and not found["doubt"])
         assert found["low"] is None or found["low"] <= found["value"] <= found["high"]
 
 

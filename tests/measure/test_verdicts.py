@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from measure.cases import audit_of, counted, dataset_of, measured
+from measure.cases import audit_of, counted, dataset_of, measured, selections
 from scipy import stats
 from support import record, records
 
@@ -13,14 +13,9 @@ from fairml.measure import is_trivial
 IMPACT = fm.Metric("disparate_impact")
 
 
-def selections(**groups):
-    """Decisions alone: each group's count of selected rows and of all rows."""
-    counts = {(g, p): k if p else n - k for g, (k, n) in groups.items() for p in (1, 0)}
-    return counted(["g", "p"], counts)
-
-
 def judged(tmp_path, table, *requirements, **clauses):
-    study = audit_of(dataset_of(table, tmp_path), IMPACT, requirements=requirements, **clauses)
+    metrics = [IMPACT, *(requirement.metric for requirement in requirements)]
+    study = audit_of(dataset_of(table, tmp_path), *metrics, requirements=requirements, **clauses)
     return measured(table, study)
 
 
@@ -91,7 +86,7 @@ def test_a_low_ratio_of_few_rows_is_not_significant(tmp_path):
     result = judged(tmp_path, selections(a=(215, 412), b=(7, 17)))
     found = record(result.tables, "groups", group="b")
     assert found["impact_ratio"] == pytest.approx(7 / 17 / (215 / 412))
-    assert found["p_value"] == stats.fisher_exact([[7, 10], [215, 197]]).pvalue
+    assert found["p_value"] == pytest.approx(stats.fisher_exact([[7, 10], [215, 197]]).pvalue)
     assert found["small"]
     assert found["impact_ratio_low"] < 0.8 < found["impact_ratio_high"]
 
