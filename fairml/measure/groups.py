@@ -181,9 +181,10 @@ def _impact_ratios(
     compared = np.flatnonzero(comparison.compared).tolist()
     ends = []
     for least_squares in {False, measurer.whole(attributes).products is not None}:
-        _, band = _rates(measurer, attributes, rates.SELECTION_RATE, least_squares)
-        least, most = leads(Band(*(end[compared] for end in band)).logarithm())
-        ends += [np.exp(-most), np.exp(-least)]
+        resampler = measurer.resampler(Breakdown(attributes), least_squares=least_squares)
+        band = group_bands(rates.SELECTION_RATE, resampler, comparison.compared)
+        least, most = leads(band.logarithm())
+        ends += [np.exp(-most[0]), np.exp(-least[0])]
     # A group that is surely the highest has the ratio 1 by definition, not by estimate.
     ratios = {
         group: bounded(entry_of(LOWEST_RATIO), ratio[group], low, high)

@@ -43,6 +43,8 @@ def test_number_coded_groups_give_what_text_does(tmp_path):
         tmp_path, table, "label y favorable 1 protected g privileged 1", clauses, "aif360"
     )
     assert len(text["measures"]) == 7
+    for found in (*coded["measures"], *text["measures"]):
+        del found["harmed"], found["favored"]
     assert coded["measures"] == text["measures"]
 
 

@@ -37,7 +37,7 @@ def test_the_sample_data_is_what_its_script_writes(name):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_ratios_and_the_standardised_difference_of_decisions(tmp_path, backend):
-    table = random_table(groups="ab")
+    table = random_table(groups=["a", "b"])
     clauses = """prediction s favorable > 0.5 metrics odds_ratio, true_positive_rate_ratio,
         equalized_odds_ratio, standardized_mean_difference"""
     results = audit(tmp_path, table, f"label y favorable 1 {SIDES}", clauses, backend)
@@ -55,7 +55,7 @@ def test_the_ratios_and_the_standardised_difference_of_decisions(tmp_path, backe
 
 
 def test_numeric_predictions_and_their_recall_in_quantile_bins(tmp_path):
-    table = random_table(groups="ab").assign(y=lambda t: t.w + t.s, guess=lambda t: t.w * 1.2)
+    table = random_table(groups=["a", "b"]).assign(y=lambda t: t.w + t.s, guess=lambda t: t.w * 1.2)
     clauses = "prediction guess metrics mean_squared_error_ratio, median_ratio, rms_tpr_gap"
     results = audit(tmp_path, table, f"label y continuous {SIDES}", clauses)
     errors = ((table.guess - table.y) ** 2).groupby(table.g).mean()

@@ -43,7 +43,7 @@ def test_an_undefined_metric_says_why(tmp_path, counts, metric, reason):
 
 
 def test_one_group_left_is_no_gap_of_zero(tmp_path):
-    table = counted(GYP, NO_POSITIVES_IN_B)
+    table = counted(GYP, NO_POSITIVES_IN_B | {("a", 1, 1): 30})
     study = audit_of(
         dataset_of(table, tmp_path),
         "demographic_parity_difference",
