@@ -90,8 +90,8 @@ def test_a_derived_condition_as_label_and_group(declare):
 @pytest.mark.parametrize(
     ("clauses", "message"),
     [
-        ('where town != "Bon"', 'no value "Bon". Its values are "Bonn", "Köln"'),
-        ("where town != 1", 'no value "1"'),
+        ('where town == "Bon"', 'no value "Bon". Its values are "Bonn", "Köln"'),
+        ("where town == 1", 'no value "1"'),
         ("where town > 3", 'line 2, column "town": "Köln" is not a number'),
         ("where day > 2020", 'line 2, column "day": "2024-01-31" is not a number'),
         ('where x > date("2024-01-01")', 'line 2, column "x": "1" is not a date'),

@@ -1,6 +1,5 @@
 """Labels, groups, features and the checks on the whole of the data."""
 
-import pickle
 from collections import Counter
 
 import pytest
@@ -10,18 +9,17 @@ from fairml.data import (
     Compare,
     Dataset,
     Label,
-    Ledger,
     OneOf,
     Protected,
     Sample,
     Source,
-    file_tasks,
     load,
+    load_for,
     proxies,
+    stream,
 )
 from fairml.errors import FairMLError
-from fairml.reading import cells
-from fairml.reading import text_batches as delimited
+from fairml.spec import Audit, Decisions
 
 PEOPLE = """g,age,y,w
 male,20,1,1
@@ -50,6 +48,7 @@ def test_labels_counts_and_spelling(read):
         "undecided": 0,
         "unlabelled": 1,
         "used": 6,
+        "used_without_label": 0,
         "unknown": {"g": 1},
     }
     grouping = data.grouping(("g",))
@@ -113,9 +112,9 @@ def test_near_identical_values_are_fine_when_both_are_named_or_they_differ_in_si
 
 
 def test_a_label_that_looks_missing_is_an_outcome_and_is_pointed_out(read):
-    data = read("y\nyes\nno\nN/A\n", label=Label("y", OneOf("yes")))
+    data = read("y\nyes\nno\nNone\n", label=Label("y", OneOf("yes")))
     assert data.label.tolist() == [1, 0, 0]
-    assert '"N/A" counts as an outcome' in data.warnings[0]
+    assert '"None" counts as an outcome' in data.warnings[0]
 
 
 @pytest.mark.parametrize("other", ["Y", "TRUE"])
@@ -124,11 +123,12 @@ def test_another_spelling_of_the_favourable_value_is_refused(read, declare, othe
     with pytest.raises(FairMLError, match=f'both "Yes" and "{other}"'):
         read(content, label=Label("y", OneOf("yes")))
     assert read(content, label=Label("y", OneOf("yes", other))).label.tolist() == [1, 0, 1]
-    apart = declare(content, 'derive won = y == "yes" label won favorable true')
+    won = f'derive won = y == "yes" and y != "{other}"'
+    apart = declare(content, f"{won} label won favorable true")
     assert load(apart).label.tolist() == [1, 0, 0]
 
 
-@pytest.mark.parametrize("values", ["Yes No Withdrawn", "Yes Y"])
+@pytest.mark.parametrize("values", ["Yes No Withdrawn", "Yes Ye"])
 def test_unlike_values_and_the_only_two_are_no_respelling(read, values):
     data = read("\n".join(["y", *values.split()]), label=Label("y", OneOf("yes")))
     assert (data.label.sum(), data.warnings) == (1, [])
@@ -151,13 +151,15 @@ def test_a_file_that_spells_the_sides_its_own_way_is_refused(write):
         with pytest.raises(FairMLError, match=message):
             load(dataset("y\nY\nN\n", **clauses))
     with pytest.raises(FairMLError, match=message):
-        load(dataset("y\nY\nN\n")).passes("y", yes)
+        judged = {"protect": [], "metrics": [], "predictions": [Decisions("y", yes)]}
+        load_for(Audit(name="a", dataset=dataset("y\nY\nN\n"), **judged))
     assert load(dataset("y\nY\nN\n", label=Label("y", OneOf("yes", "y")))).label.sum() == 2
     assert load(dataset("y\nwithdrawn\n", label=Label("y", yes))).label.sum() == 1
 
 
 def test_overlapping_sides_are_refused(read):
-    data = read(PEOPLE, protected=[Protected("age", Compare(">=", 30), Compare("<=", 30))])
+    protected = [Protected("age", Compare(">=", 30), Compare("<=", 30))]
+    data = read(PEOPLE, only=[], protected=protected)
     with pytest.raises(FairMLError, match='"30" is both privileged and unprivileged'):
         data.grouping(("age",))
 
@@ -231,42 +233,38 @@ def test_samples(read):
 def test_proxies(read):
     # Within each half of x the groups split 3 to 1, so Cramér's V is 0.5.
     rows = "a,1,u,k\n" * 3 + "a,0,u,k\nb,1,v,k\n" + "b,0,v,k\n" * 3
-    data = read("g,x,copy,same\n" + rows * 500, protected=[Protected("g")])
+    data = read("g,x,copy,same\n" + rows * 500, protected=[Protected("g")], reveal=["copy"])
     strengths = {record["feature"]: record["strength"] for record in proxies(data, ["g"])}
     assert strengths == pytest.approx({"copy": 1, "x": 0.5, "same": 0}, abs=1e-3)
 
 
 @pytest.fixture
 def streamed(write, monkeypatch):
-    """Two files in small batches: the rows by group name, and the merged ledger."""
-    monkeypatch.setattr(cells, "BATCH_ROWS", 2)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 24)
+    """Two files in small batches: the rows by group name, and the census."""
+    monkeypatch.setattr("fairml.reading.table.BATCH_ROWS", 2)
+    monkeypatch.setattr("fairml.reading.text_batches.BLOCK_BYTES", 24)
 
-    def stream(privileged):
+    def summarise(batch):
+        assert len(batch) < 10 and batch.table["p"].dtype == float
+        grouping = batch.grouping(("g",))
+        return Counter(grouping.keys[code] for code in grouping.codes)
+
+    def streamed(privileged):
         first = write("g,p\n" + "MALE,\n" * 9 + "MALE,1\n", "1.csv")
         second = write("p,g\n" + "1,Male\n" * 11 + "0,female\n", "2.csv")
         protected = [Protected("g", OneOf(privileged))]
         dataset = Dataset(name="d", sources=[Source(first), Source(second)], protected=protected)
-        rows, ledgers = Counter(), []
-        for task in pickle.loads(pickle.dumps(file_tasks(dataset, ["p"]))):
-            ledgers.append(Ledger())
-            batches = list(task.batches(ledgers[-1]))
-            assert len(batches) > 1
-            for batch in batches:
-                assert batch.table["p"].dtype == float
-                grouping = batch.grouping(("g",))
-                rows.update(grouping.keys[code] for code in grouping.codes)
-        total = Ledger.merged(ledgers)
-        total.check(dataset)
-        return {total.group_name(["g"], key): rows[key] for key in sorted(rows)}, total
+        audit = Audit(name="a", dataset=dataset, protect=[("g",)], metrics=[], controls=["p"])
+        rows, census = stream(audit, summarise)
+        return {census.group_name(["g"], key): rows[key] for key in sorted(rows)}, census
 
-    return stream
+    return streamed
 
 
 def test_batches_add_up_to_the_whole(streamed):
-    rows, ledger = streamed("female")
+    rows, census = streamed("female")
     assert list(rows.items()) == [("female", 1), ("Male", 21)]
-    assert (ledger.counts["used"], len(ledger.files)) == (22, 2)
+    assert (census.counts["used"], len(census.files)) == (22, 2)
 
 
 def test_batches_have_the_checks_of_the_whole(streamed):
