@@ -11,6 +11,7 @@ from fairml.data.dependence import (
     Levels,
     follows,
     main_values,
+    one_for_each,
     rank_correlation,
     sample_for,
     tells,
@@ -25,9 +26,10 @@ from fairml.spec import Dataset, Protected
 # A measurement such as height can be a close proxy without being a copy, so it must come closer.
 _NEARLY_FOR_MEASUREMENTS = 0.95
 _SAME_ORDER = 0.99
+_FINE_BANDS = 100
 
 
-def copies_among(columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset) -> dict[str, str]:
+def copies_among(columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset, units: Array | None) -> dict[str, str]:
     """Each of `columns` that follows from the groups of `table`, or gives them away, with which."""
     if not dataset.protected or not len(columns.columns):
         return {}
@@ -36,17 +38,18 @@ def copies_among(columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset) -
         for one in dataset.protected
         for members in _memberships(table[one.column], one)
     ]
-    rows = sample_for([members[known] for _, members, known in memberships], np.arange(len(table)))
+    people = one_for_each(units, np.arange(len(table)))
+    rows = sample_for([members[known] for _, members, known in memberships], people)
     targets = [(name, members[rows], known[rows]) for name, members, known in memberships]
     sources = [
-        (one.column, Levels.of(table[name].take(rows)))
+        (one.column, Levels.of(table[name].take(rows)).coarse(_FINE_BANDS))
         for one in dataset.protected
         for name in sorted(ancestors(dataset, [one.column]) - {*one.probabilities.values()})
         if name in table
     ]
     if len(dataset.protected) > 1:
         names = [one.column for one in dataset.protected]
-        each = (Levels.of(table[name].take(rows)) for name in names)
+        each = (_groups(table[one.column].take(rows), one) for one in dataset.protected)
         sources.append((" * ".join(names), reduce(Levels.crossed, each)))
 
     def originals(levels: Levels) -> Iterator[str]:
@@ -60,6 +63,12 @@ def copies_among(columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset) -
 
     found = {str(n): next(originals(Levels.of(c.take(rows))), None) for n, c in columns.items()}
     return {name: original for name, original in found.items() if original}
+
+
+def _groups(column: pd.Series, protected: Protected) -> Levels:
+    if protected.privileged and not protected.privileged.named:
+        column = pd.Series(sides_of(column, protected), column.index).mask(column.isna())
+    return Levels.of(column).coarse(FEW_VALUES)
 
 
 def _memberships(column: pd.Series, protected: Protected) -> list[Array]:

@@ -6,12 +6,14 @@ a column with many different values gets no credit for remembering them.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from fairml.data.values import count_codes, distinct, is_date, is_number, numbers_of
+from fairml.reading.layout import FEW_VALUES
 from fairml.rows import Array
 
 NEARLY = 0.85
@@ -40,6 +42,25 @@ class Levels:
         codes, texts = distinct(column)
         return cls(codes.astype(np.intp) + 1, len(texts) + 1, False)
 
+    def coarse(self, most: int) -> "Levels":
+        """Numbers in at most so many bands of about equal size."""
+        if not self.ordered or self.size <= most + 1:
+            return self
+        below = np.bincount(self.codes, minlength=self.size)[1:].cumsum()
+        bands = np.append(0, 1 + (below - 1) * most // below[-1])
+        return Levels(bands[self.codes], most + 1, True)
+
+    @cached_property
+    def common(self) -> "Levels":
+        """Numbers with all but the commonest as one value. A person's own income is no category,
+        however many rows they have."""
+        if not self.ordered or self.size <= FEW_VALUES + 1:
+            return self
+        counts = np.bincount(self.codes, minlength=self.size)[1:]
+        codes = np.append(0, np.full(self.size - 1, FEW_VALUES + 1))
+        codes[1 + np.argpartition(counts, -FEW_VALUES)[-FEW_VALUES:]] = np.arange(FEW_VALUES) + 1
+        return Levels(codes[self.codes], FEW_VALUES + 2, False)
+
     def crossed(self, other: "Levels") -> "Levels":
         pairs = self.codes * other.size + other.codes
         known = (self.codes > 0) & (other.codes > 0)
@@ -55,6 +76,11 @@ def sample_for(targets: list[Array], rows: Array) -> Array:
     return rows if len(rows) <= size else np.random.default_rng(0).choice(rows, size, replace=False)
 
 
+def one_for_each(units: Array | None, rows: Array) -> Array:
+    """The first of `rows` in each unit. Its other rows would vouch for it."""
+    return rows if units is None else rows[np.sort(np.unique(units[rows], return_index=True)[1])]
+
+
 def main_values(codes: Array) -> list[int]:
     """The codes to guess against all others: one of two, or each that is not rare."""
     counts = count_codes(codes, int(codes.max(initial=0)) + 1)
@@ -65,8 +91,9 @@ def main_values(codes: Array) -> list[int]:
 
 def tells(levels: Levels, target: Array, rows: Array | slice = slice(None)) -> float:
     """Lambda for a true-or-false target on these rows, by value or by a cut between numbers."""
-    table = _table(levels.codes[rows], levels.size, target[rows].astype(np.intp), 2)
-    mistakes = _mistakes(table)
+    answers = target[rows].astype(np.intp)
+    table, common = (_table(one.codes[rows], one.size, answers, 2) for one in (levels, levels.common))
+    mistakes = _mistakes(common)
     if levels.ordered and len(table) > 1:
         below = table[1:].cumsum(axis=0)
         above = below[-1] - below
@@ -99,6 +126,7 @@ def rank_correlation(first: Levels, second: Levels) -> float:
 
 def correlation_ratio(levels: Levels, numbers: Array) -> float:
     """The correlation of the numbers with their mean by level, adjusted for the count of levels."""
+    levels = levels.common
     counts = np.bincount(levels.codes, minlength=levels.size)
     spare = len(numbers) - np.count_nonzero(counts)
     if spare < 4 * _FEWEST_MISTAKES or not np.ptp(numbers):

@@ -10,6 +10,7 @@ from fairml.data.dependence import (
     Levels,
     correlation_ratio,
     main_values,
+    one_for_each,
     rank_correlation,
     sample_for,
     tells,
@@ -27,7 +28,7 @@ def label_leaks(data: Data) -> list[str]:
     label = data.label
     unasked = set(data.roles.features) - data.roles.listed - data.texts.keys()
     values = [] if data.task == "regression" else main_values(label)
-    labelled = np.flatnonzero(data.labelled)
+    labelled = one_for_each(data.unit, np.flatnonzero(data.labelled))
     rows = sample_for([label[labelled] == value for value in values], labelled)
     label = label[rows]
     amounts = Levels.of(pd.Series(label))

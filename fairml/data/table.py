@@ -115,7 +115,7 @@ class Data:
         groups = set(map(fold, self.group_columns))
         return not groups.isdisjoint(map(fold, behind)) or any(
             not groups.isdisjoint(fold(str(name)) for name in columns)
-            or copies_among(columns, self.table, self.dataset)
+            or copies_among(columns, self.table, self.dataset, self.unit)
             for columns in inputs
         )
 

@@ -16,7 +16,7 @@ def with_features(data: Data) -> Data:
     features = set(data.roles.features).intersection(usable) - data.texts.keys()
     suspects = dict.fromkeys([*(name for name in usable if name in features), *readable])
     unlinked = [name for name in suspects if name not in data.group_columns]
-    copies = copies_among(data.table[unlinked], data.table, data.dataset)
+    copies = copies_among(data.table[unlinked], data.table, data.dataset, data.unit)
     for name, original in list(copies.items()):
         copies = dict.fromkeys(descendants(data.dataset, [name]), original) | copies
     withheld = [name for name in usable if name in copies and name not in data.roles.listed]

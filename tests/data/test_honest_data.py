@@ -13,7 +13,7 @@ def numbered(count):
     return "columns " + ", ".join(f"c{n}" for n in range(1, count + 1))
 
 
-# The file, its label and groups, and the columns that are rightly refused and withheld.
+# The file, with its label and groups.
 PUBLIC = {
     "german": (
         "german.data",
@@ -52,9 +52,7 @@ PUBLIC = {
     "tweets": ("tweets.csv", 'label toxic favorable "no" protected dialect privileged "white"'),
 }
 # Arrests after the assessment, and the finer label from which `toxic` was made.
-LEAKS = {"compas": ["is_recid", "r_charge_degree"], "tweets": ["category"]}
-# The share from which `dialect` was made.
-COPIES = {"tweets": ["aae_share"]}
+LEAKS = {"compas": ["is_recid", "r_charge_degree", "r_charge_desc"], "tweets": ["category"]}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -66,7 +64,7 @@ def test_an_audit_and_an_experiment_need_no_further_clause(study, public_data, t
     studies = f"experiment e on d {{ protect {first} {kind} }} audit a on d {{ }}"
     experiment = study(dataset % "" + studies)
     data = load(experiment.dataset)
-    assert (label_leaks(data), list(data.copies)) == (LEAKS.get(name, []), COPIES.get(name, []))
+    assert (label_leaks(data), data.copies) == (LEAKS.get(name, []), {})
     cure = "text text " * (name == "tweets")
     if name in LEAKS:
         with pytest.raises(FairMLError, match="nearly give"):

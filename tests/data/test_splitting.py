@@ -99,7 +99,7 @@ def test_units_that_blur_a_split_in_time_are_pointed_out(read):
 def test_files_with_a_part_go_to_it(write):
     sources = [
         Source(write(ROWS)),
-        Source(write(ROWS.replace(",a,", ",A,"), "later.csv"), part="test"),
+        Source(write(ROWS.replace(",a,", ",c,").replace(",b,", ",d,"), "later.csv"), part="test"),
     ]
     rule = Split({"train": 75, "validation": 25})
     (parts,) = split(load(Dataset(name="d", sources=sources, split=rule)), 0)

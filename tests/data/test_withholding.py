@@ -78,6 +78,15 @@ def test_proxies_and_columns_of_many_values_stay_features(experiment, people):
     assert (data.features, data.warnings) == (("x1", "x2", "height", "job", "branch", "rare"), [])
 
 
+@pytest.mark.parametrize("clause", ["", "unit who"])
+def test_a_persons_own_values_on_several_rows_give_nothing_away(experiment, people, clause):
+    panel = people.assign(who=people.index * 7).loc[people.index.repeat(5)]
+    if clause:
+        panel["street"] = (panel.who % 450).map("street {}".format)
+    data = load_for(experiment(panel, f"{GROUPS} {clause}", TRAIN))
+    assert {"x1", "x2"} <= set(data.features) and not data.copies
+
+
 LEAKS = {
     "amount": lambda t: t.y * np.exp(noise(t)),
     "signed": lambda t: t.y * noise(t),
@@ -125,7 +134,7 @@ def test_a_prediction_is_never_a_feature(experiment, people):
     people["score"] = noise(people)
     clauses = f"{GROUPS} derive ok = score > 0 derive rule = x1 > x2 derive double = 2 * score"
     body = f"{TRAIN} prediction ok favorable true prediction rule favorable true"
-    assert load_for(experiment(people, f"{clauses} reveal ok", body)).features == ("x1", "x2")
+    assert load_for(experiment(people, clauses, body)).features == ("x1", "x2")
 
 
 @pytest.mark.parametrize(("reads", "needs"), [("x1", False), ("sex", True), ("title", True)])
