@@ -73,5 +73,3 @@ __all__ = [
     "stream",
     "truth",
 ]
-
-from fairml.data.ledger import FileTask, Ledger, file_tasks  # noqa

@@ -29,7 +29,9 @@ _SAME_ORDER = 0.99
 _FINE_BANDS = 100
 
 
-def copies_among(columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset, units: Array | None) -> dict[str, str]:
+def copies_among(
+    columns: pd.DataFrame, table: pd.DataFrame, dataset: Dataset, units: Array | None
+) -> dict[str, str]:
     """Each of `columns` that follows from the groups of `table`, or gives them away, with which."""
     if not dataset.protected or not len(columns.columns):
         return {}

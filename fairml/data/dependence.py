@@ -92,7 +92,9 @@ def main_values(codes: Array) -> list[int]:
 def tells(levels: Levels, target: Array, rows: Array | slice = slice(None)) -> float:
     """Lambda for a true-or-false target on these rows, by value or by a cut between numbers."""
     answers = target[rows].astype(np.intp)
-    table, common = (_table(one.codes[rows], one.size, answers, 2) for one in (levels, levels.common))
+    table, common = (
+        _table(one.codes[rows], one.size, answers, 2) for one in (levels, levels.common)
+    )
     mistakes = _mistakes(common)
     if levels.ordered and len(table) > 1:
         below = table[1:].cumsum(axis=0)

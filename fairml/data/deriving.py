@@ -66,17 +66,6 @@ def evaluate(
         return pd.Series(keep(work), work.index, dtype="boolean"), trace.tests
 
 
-def blank_exclusion(
-    verdicts: pd.Series, table: pd.DataFrame, excluding: Sequence[str]
-) -> tuple[int, str] | None:
-    """The first row that `!=` or `not in` leaves undecided for a blank, with that column."""
-    undecided = verdicts.isna().to_numpy()
-    for name in excluding if undecided.any() else ():
-        if (blank := undecided & column_of(table, name).isna().to_numpy()).any():
-            return int(blank.argmax()), name
-    return None
-
-
 def _operands(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """The table with these columns in the form that `fairml.data.expressions` describes."""
     work = table.copy(deep=False)

@@ -1,11 +1,15 @@
-"""Leaves out the columns that would make useless features, and says so."""
+"""Settles which columns are features, and says which it leaves out."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from fairml.data.copies import copies_among
+from fairml.data.lineage import descendants
 from fairml.data.table import Data
 from fairml.data.values import is_date, is_number, is_text
-from fairml.names import listed
+from fairml.names import listed, quoted
 from fairml.reading.layout import FEW_VALUES, identifies
 
 MOST_LEVELS = 500
@@ -13,6 +17,27 @@ MOST_LEVELS = 500
 _IDENTIFIER = "as identifiers or free text (which `text` makes a feature)"
 _DATE = "as dates (derive a number of days from one, or list it under `features`)"
 _REASONS = {"identifier": _IDENTIFIER, "date": _DATE, "other": "for their type"}
+
+
+def with_features(data: Data) -> Data:
+    """With the usable features, less the copies of protected columns."""
+    usable = usable_features(data)
+    # Steps can read the columns that a study names, such as `within`, as well as the features.
+    readable = (n for n in data.roles.named if n not in data.roles.answers and n in data.table)
+    features = set(data.roles.features).intersection(usable) - data.texts.keys()
+    suspects = dict.fromkeys([*(name for name in usable if name in features), *readable])
+    unlinked = [name for name in suspects if name not in data.group_columns]
+    copies = copies_among(data.table[unlinked], data.table, data.dataset, data.unit)
+    for name, original in list(copies.items()):
+        copies = dict.fromkeys(descendants(data.dataset, [name]), original) | copies
+    withheld = [name for name in usable if name in copies and name not in data.roles.listed]
+    for original in dict.fromkeys(copies[name] for name in withheld):
+        names = listed(name for name in withheld if copies[name] == original)
+        data.warnings.append(
+            f"Left out of the features as {quoted(original)} under another name: {names}. "
+            "`reveal` lets such a column in, and decisions then need the group."
+        )
+    return replace(data, features=tuple(n for n in usable if n not in withheld), copies=copies)
 
 
 def usable_features(data: Data) -> tuple[str, ...]:

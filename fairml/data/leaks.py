@@ -16,6 +16,7 @@ from fairml.data.dependence import (
     tells,
 )
 from fairml.data.table import Data
+from fairml.data.values import in_model
 from fairml.names import listed
 
 _CORRELATED = 0.98
@@ -45,7 +46,7 @@ def label_leaks(data: Data) -> list[str]:
 
 def faults_in_features(data: Data) -> Iterator[str]:
     if (leaks := label_leaks(data)) and data.dataset.label:
-        names = ", ".join(name if name.isidentifier() else f"`{name}`" for name in leaks)
+        names = ", ".join(map(in_model, leaks))
         gives = "alone nearly gives" if len(leaks) == 1 else "each nearly give"
         yield (
             f"{listed(leaks)} {gives} the label {listed([data.dataset.label.column])}, so a "

@@ -10,15 +10,16 @@ from typing import TypeVar
 from fairml.data.batches import open_tables, read_streamed, read_whole, streamed_schema
 from fairml.data.census import Census
 from fairml.data.checks import doubts, faults_in_people, faults_in_values, refuse
+from fairml.data.counting import count_people
+from fairml.data.features import with_features
 from fairml.data.leaks import faults_in_features
 from fairml.data.purpose import Purpose
 from fairml.data.roles import Roles
 from fairml.data.sampling import sampled
 from fairml.data.schema import Schema
-from fairml.data.selecting import count_people, select
+from fairml.data.selecting import select
 from fairml.data.table import Data, concatenated
 from fairml.data.values import joined as joined
-from fairml.data.withholding import with_features
 from fairml.reading.table import Table
 from fairml.spec import Dataset, Experiment, Study
 
@@ -108,7 +109,8 @@ def _summarised(
     add: Callable[[Summary, Summary], Summary],
 ) -> tuple[list[Summary], Census]:
     """One table's summary, unless it has no rows to use, and its census."""
-    census, total = Census(files=table.files), []
+    census = Census(files=table.files)
+    total: list[Summary] = []
     with ThreadPoolExecutor(1) as other_core:
         # A file remembers its checksum, which the results give.
         other_core.submit(lambda: [file.sha256 for file in census.files])

@@ -54,7 +54,7 @@ class Prepared:
     @cached_property
     def table(self) -> pd.DataFrame:
         """With a blank in each protected column wherever the group is not known."""
-        blanked = {}
+        blanked: dict[str, pd.Series] = {}
         for one in () if self.dataset.placeholders_are_groups else self.dataset.protected:
             if one.column in self.written and not one.probabilities:
                 column, words = self.known(one.column, one.conditions, outcome=False)
@@ -68,8 +68,9 @@ class Prepared:
         tests: Sequence[ValueTest] = (),
         *,
         outcome: bool,
-    ) -> tuple[pd.Series, dict[str, list[str]]]:
-        """A column as it is when each "not known" behind it is a blank, and those words by column.
+    ) -> tuple[pd.Series, list[tuple[pd.Series, str]]]:
+        """A column as it is when each "not known" behind it is a blank; and each such word with
+        the column that holds it.
 
         A word stays a value if the column's own `conditions`, further `tests`, a `derive` or the
         `where` name it.
@@ -79,26 +80,30 @@ class Prepared:
         inputs = [n for n in stored_inputs(self.dataset, [name]) if n in self.stored]
         sources = [self.stored[n] for n in inputs] + [column] * (name in self.dataset.derived)
         if not any(placeholders_in(source, (), outcome=outcome) for source in sources):
-            return column, {}
+            return column, []
         behind = ancestors(self.dataset, [name])
         tests = [*self.tests, *self.where[1], *tests]
         named = {key_of(v) for test in tests if test.column.name in behind for v in test.values}
         named |= {key_of(value) for condition in conditions for value in condition.named}
-        words = {n: placeholders_in(self.stored[n], named, outcome=outcome) for n in inputs}
-        words = {n: found for n, found in words.items() if found}
-        if words and name in self.dataset.derived:
-            blanks = {n: self.stored[n].cat.remove_categories(found) for n, found in words.items()}
+        found = {n: placeholders_in(self.stored[n], named, outcome=outcome) for n in inputs}
+        words = [(self.stored[n], word) for n in inputs for word in found[n]]
+        blanks = {n: _without(self.stored[n], found[n]) for n in inputs if found[n]}
+        if name not in self.dataset.derived:
+            return blanks.get(name, column), words
+        if blanks:
             made, _ = derive(_with(self.stored, blanks), self.dataset, self.kinds)
             column = pd.Series(made[name], column.index, name=name)
-        if own := placeholders_in(column, named, outcome=outcome):
-            column = column.cat.set_categories([c for c in column.cat.categories if c not in own])
-            words[name] = own
-        return column, words
+        own = placeholders_in(column, named, outcome=outcome)
+        return _without(column, own), words + [(column, word) for word in own]
 
 
 def derived(frame: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, Kind]) -> pd.DataFrame:
     """New rows, prepared as the dataset's own are. `where` does not apply to them."""
     return Prepared.of(frame, dataset, kinds, checked=False).table
+
+
+def _without(column: pd.Series, words: Sequence[str]) -> pd.Series:
+    return column.cat.set_categories(column.cat.categories.drop(words)) if words else column
 
 
 def _with(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

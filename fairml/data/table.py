@@ -64,10 +64,6 @@ class Data:
         return self.dataset.label.task if self.dataset.label else "binary"
 
     @property
-    def ledger(self) -> Census:
-        return self.census
-
-    @property
     def counts(self) -> dict[str, Any]:
         return self.census.counts
 
@@ -79,7 +75,7 @@ class Data:
     def warnings(self) -> list[str]:
         return self.census.warnings
 
-    @property
+    @cached_property
     def texts(self) -> dict[str, Text]:
         """The features that are free text."""
         declared = {fold(text.column): text for text in self.dataset.texts}

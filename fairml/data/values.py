@@ -41,6 +41,11 @@ def spell(value: Any) -> str:
     return str(plain(value)).lower()
 
 
+def in_model(column: str) -> str:
+    """A column's name as a model writes it."""
+    return column if column.isidentifier() else f"`{column}`"
+
+
 def key_of(value: Any) -> str:
     """The form in which two values are equal: `1`, `1.0` and `true`, or `"Male"` and `"male "`."""
     key = fold(spell(value))

@@ -14,6 +14,7 @@ from fairml.data.values import (
     commonest_spellings,
     count_codes,
     distinct,
+    in_model,
     is_number,
     key_of,
     loosely,
@@ -142,11 +143,12 @@ def other_spellings(vocabulary: Vocabulary) -> Iterator[str]:
     for test in tests if vocabulary.decisive else ():
         for named, other in product(sorted(test & spellings.keys()), sorted(spellings)):
             if _mean_the_same(named, other, len(spellings)) and overlooked(test, named, other):
-                name, first, second = vocabulary.column, spellings[named], spellings[other]
+                name = in_model(vocabulary.column)
+                first, second = spellings[named], spellings[other]
                 yield (
                     f"{both(named, other)} If they mean the same, name both. If they differ, name "
                     f"the second in a test of its own, in a `derive` or `where`: "
-                    f"`{name}` == {quoted(first)} and `{name}` != {quoted(second)}."
+                    f"{name} == {quoted(first)} and {name} != {quoted(second)}."
                 )
 
 

@@ -187,7 +187,9 @@ def test_spellings_are_followed_through_expressions(audit, census, clauses, body
 
 
 def test_a_spelling_that_is_filtered_out_or_only_feeds_a_feature_is_no_fault(audit, census):
-    assert census(audit(SPELT, f'{SEX} where kind == "part" or sex == "female"')).counts["used"] == 17
+    assert (
+        census(audit(SPELT, f'{SEX} where kind == "part" or sex == "female"')).counts["used"] == 17
+    )
     body = 'prediction hired favorable "yes", "Y"'
     assert load_for(audit(SPELT, f'{SEX} derive full = kind == "full"', body)).features
 
