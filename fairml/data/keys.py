@@ -1,6 +1,5 @@
 """A number for each row that follows from its identifier or contents, for repeatable random draws."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +24,6 @@ def row_identifier(table: pd.DataFrame, candidates: Sequence[str]) -> str | None
 def row_keys(
     table: pd.DataFrame,
     columns: Sequence[str],
-    seen: Counter[int] | None = None,  # noqa: ARG001
     identifier: str | None = None,
 ) -> Array:
     """From the identifier alone where a row has one, so that asking again draws no new lot.

@@ -123,7 +123,9 @@ def _separator(lines: list[str]) -> str:
         return splits[0]
     # A lone name over names such as Ann Lee is one column, and not a title over two.
     spaced, share, _, width = fit(" ")
-    return " " if spaced and (share == 1 or (share > 0.9 and width > 3)) else ","
+    # R's write.table quotes the names, and gives one fewer than the rows have cells.
+    regular = share == 1 or (share > 0.9 and width > 3) or '" "' in "".join(lines[:1])
+    return " " if spaced and regular else ","
 
 
 def text_records(path: Path, dialect: Dialect, skip: int = 0) -> Iterator[Record]:

@@ -143,7 +143,7 @@ def inspect(path: Path, source: Source | None = None, columns: Sequence[str] = (
         complete=complete,
         skip=records[start][0] - 1 if start < len(records) else records[-1][0],
     )
-    if kind == "text" and not columns:
+    if kind == "text":
         _refuse_other_text(layout)
     return layout
 
@@ -183,7 +183,9 @@ def _refuse_other_text(layout: Layout) -> None:
     suffixes = {suffix.lower() for suffix in layout.path.suffixes}
     width = len(layout.columns)
     even = sum(len(row) >= width and is_blank(row[width:]) for row in layout.sample)
-    regular = width > 1 and even > 1 and even * 10 >= len(layout.sample) * 9
+    # Two lines of prose can have as many words.
+    least = 3 if layout.dialect.separator == " " else 1
+    regular = width > 1 and even >= least and even * 10 >= len(layout.sample) * 9
     if not regular and suffixes.isdisjoint(TEXT_SUFFIXES):
         raise unsupported(layout.path, "is not a table: its lines do not divide into equal columns")
 

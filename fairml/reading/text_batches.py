@@ -30,6 +30,8 @@ from fairml.reading.typed_files import arrow_copy
 BLOCK_BYTES = 1 << 23
 # The first subtotal is looked for in so much of a file, and in so many likely lines.
 _SEARCHED_BYTES, _SEARCHED_LINES = 1 << 20, 2000
+# Arrow's threads reserve the size of their text for each column, all at one time.
+_MANY_COLUMNS = 200
 # Arrow separates by one byte, so this one stands in for a separator that takes several.
 _STAND_IN = "\x1f"
 
@@ -195,12 +197,13 @@ class TextReader:
         self, block: bytes, width: int, positions: Iterable[int], tidied: bool = False
     ) -> pa.Table:
         columns = list(map(str, positions))
+        at_once = tidied or len(columns) > _MANY_COLUMNS
         table = arrow_csv.read_csv(
             arrow_copy(block or b"\n"),
             arrow_csv.ReadOptions(
                 column_names=list(map(str, range(width))),
-                use_threads=not tidied,
-                block_size=len(block) + 1 if tidied else None,
+                use_threads=not at_once,
+                block_size=len(block) + 1 if at_once else None,
             ),
             arrow_csv.ParseOptions(
                 delimiter=self._separator,

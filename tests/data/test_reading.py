@@ -49,6 +49,12 @@ VARIANTS = {
     "thousands spaces": EUROPEAN.replace("1500", "1\u00a0500"),
     "thousands commas": CLEAN.replace("1500.5", '"1,500.5"'),
     "currency": CLEAN.replace("1500.5", '"$1,500.50"').replace("-0.25", "($0.25)"),
+    "percentages": CLEAN.replace("0.9", "90%")
+    .replace("-0.25", "-25 %")
+    .replace("1500.5", "150050%"),
+    "european percentages": EUROPEAN.replace("0,9", "90,0%")
+    .replace("-0,25", "(25%)")
+    .replace("1500,5", "150.050%"),
     "trailing minus": CLEAN.replace("-0.25", "0.25-"),
     "typographic minus": CLEAN.replace("-", "−"),
     "exponent": CLEAN.replace("0.9", "9E-1"),
@@ -99,6 +105,14 @@ FAULTS = {
     "totals": (CLEAN + "Total,1501.15,\n", 'line 6: the row marked "Total"'),
     "totals far down": (CLEAN + FILLER + "Grand total,1,\n,,\n", "line 30006: the row marked"),
     "totals on top": (CLEAN.replace("EU,0.9", "Total,,\nEU,0.9"), "line 2: the row marked"),
+    "averages": ("sex,pay\n" + "f,1\nm,2\n" * 9 + "Average,1.5\n", 'line 20: the row marked "Av'),
+    "averages above other figures": (STAFF + "Mean,,105.5\nMax,,111\n", "line 14: the row marked"),
+    "averages without a word": (
+        "g,n\n" + "a,1\nb,1\nc,2\n" * 6 + ",1.33333333\n",
+        "line 20.*1.33333333 is the mean",
+    ),
+    "a percentage without its sign": ("a,n\nx,50%\ny,0\nz,45\n", 'line 4.*"45" stands among'),
+    "utf-16 without its mark": (CLEAN.encode("utf-16-le"), 'encoding = "utf-16-le"'),
     "subtotals": (STAFF + "Sales Total,,9\n" + STAFF[13:], 'line 14: the row marked "Sales T'),
     "repeated subtotals": (STAFF + ("Subtotal,,9\n" + STAFF[13:]) * 2, "line 14: the row marked"),
     "subtotals without a word": (STAFF + ",,1266\n" + STAFF[13:], "line 14.*1266 is the sum"),
@@ -140,6 +154,21 @@ def test_ambiguous_and_broken_files_are_refused_by_place(read, name):
 @pytest.mark.parametrize(("mark", "number"), [(".", 1.234), (",", 1234)])
 def test_the_decimal_option_settles_a_number(read, mark, number):
     assert read("a;n\nx;1.234\n", {"decimal": mark}).table["n"][0] == number
+
+
+def test_amounts_and_percentages_are_exact(read):
+    data = read('pay,share\n"£30,123",62.7%\n"£1,23,456",0.1%\n')
+    assert rows_of(data, ["pay", "share"]) == [[30123, 0.627], [123456, 0.001]]
+    assert read('a,pay\nx,"£30,123"\n').table["pay"][0] == 30123
+
+
+def test_a_rating_called_average_is_no_row_of_averages(read):
+    assert len(read("rating,pay\n" + "good,1\naverage,2\n" * 9)) == 18
+    assert len(read("rating,n\ngood,10\npoor,30\naverage,20\n")) == 3
+
+
+def test_a_separator_of_several_bytes(read):
+    assert rows_of(read('g§n\n"a§b"§1\n', {"separator": "§"}), "gn") == [["a§b", 1]]
 
 
 def test_other_columns_settle_the_decimal_mark(read):
