@@ -1,7 +1,8 @@
 """Gives the columns of a batch their types, and blanks the values that `missing` declares."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,9 +63,7 @@ class ColumnReader:
         if kind == "prose":
             return _prose(values, markers)
         if kind == "text":
-            column = _text(values, markers)
-            _refuse_cell_errors(batch, name, column)
-            return column
+            return _text(batch, name, markers)
         if name not in self._readers:
             notation = self.table.notation(name)
             self._readers[name] = (
@@ -91,21 +90,32 @@ def _prose(values: pa.Array, markers: Collection[str]) -> Any:
     return pd.array(pc.if_else(pc.is_in(keys, pa.array(["", *markers])), None, texts), "str")
 
 
-def _text(values: pa.Array, markers: Collection[str]) -> pd.Categorical:
-    codes, dictionary = encoded(values)
+def _text(batch: ArrowBatch, name: str, markers: Collection[str]) -> pd.Categorical:
+    codes, dictionary = encoded(batch.columns[name])
     texts = (
         "" if value is None or value != value else tidy(spell(value))
         for value in dictionary.to_pylist()
     )
     kept = [text if text and not (markers and key_of(text) in markers) else None for text in texts]
-    return categorical(codes, kept)
+    _refuse_cell_errors(batch, name, codes, kept)
+    if len(kept) != 1 or kept[0] is None:
+        return categorical(codes, kept)
+    return pd.Categorical.from_codes(codes, dtype=_one_level(kept[0]), validate=False)
 
 
-def _refuse_cell_errors(batch: ArrowBatch, name: str, column: pd.Categorical) -> None:
+@lru_cache(maxsize=4096)
+def _one_level(text: str) -> pd.CategoricalDtype:
+    """Making this takes pandas longer than all else in a decision on one row."""
+    return pd.CategoricalDtype(pd.Index([text], dtype="str"))
+
+
+def _refuse_cell_errors(
+    batch: ArrowBatch, name: str, codes: Array, texts: Sequence[str | None]
+) -> None:
     """A failed formula would be a group, or an unfavourable outcome."""
-    faulty = [code for code, text in enumerate(column.categories.tolist()) if text in _CELL_ERRORS]
-    if (row := first_row(column.codes, faulty)) is not None:
-        shown = quoted(column[row])
+    faulty = [code for code, text in enumerate(texts) if text in _CELL_ERRORS]
+    if (row := first_row(codes, faulty)) is not None:
+        shown = quoted(str(texts[codes[row]]))
         advice = f"Correct it, or declare it with missing {shown}."
         raise batch.error(row, name, f"{shown} is a spreadsheet's error. {advice}")
 

@@ -101,7 +101,8 @@ class NewRowsReader:
             totals.check()
         if not sum(map(len, frames)):
             raise FairMLError(f"{table.name} has no rows.")
-        return joined(frames)
+        # One row has one spelling of each value already.
+        return frames[0] if len(frames) == len(frames[0]) == 1 else joined(frames)
 
     def texts(self, new: NewRows, columns: Sequence[str]) -> pd.DataFrame:
         """Those of these columns that the rows have, as they are written."""

@@ -33,6 +33,8 @@ def cast_plain(texts: pa.Array) -> Array | None:
 
 def encoded(values: pa.Array) -> tuple[Array, pa.Array]:
     """A code for each cell, -1 where it is empty, and the value behind each code."""
+    if len(values) == 1 and not values.null_count:
+        return np.zeros(1, np.int8), values
     coded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
     indices = coded.indices
     if indices.null_count:
@@ -64,7 +66,7 @@ class NumberReader:
         if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
             numbers = _widened(values)
         elif pa.types.is_decimal(values.type):
-            numbers = _widened(values.cast(pa.string()))
+            numbers = _widened(values.cast(pa.string()).cast(pa.float64()))
         else:
             texts = values.cast(pa.string())
             plain = None if self._has_percentages else self._plain(texts)
@@ -152,7 +154,7 @@ class NumberReader:
 
 
 def _widened(values: pa.Array) -> Array:
-    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    numbers = values.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
     if values.type != pa.float32():
         return numbers
     # A 32-bit 0.7 widens to 0.69999999, which would fail the test >= 0.7.

@@ -16,6 +16,8 @@ from fairml.reading.numbers import Notation
 from fairml.reading.table import ArrowBatch, Table, batch_rows, simplified
 from fairml.reading.typed_files import index_columns, stored_fields
 
+_NARROW = 50
+
 
 @dataclass(frozen=True, eq=False)
 class MemoryTable(Table):
@@ -83,7 +85,7 @@ class MemoryTable(Table):
 
     def _column(self, position: int) -> Any:
         values = self._stored.values[position]
-        return values if values is not None else _pandas_column(self.content, position)
+        return values if values is not None else self.content.iloc[:, position]
 
 
 @dataclass(frozen=True)
@@ -99,14 +101,10 @@ def _of_pandas(frame: pd.DataFrame) -> _Columns:
     names = frame.columns.tolist()
     levels = [name for name in frame.index.names if name is not None and name not in names]
     index = [pd.Series(frame.index.get_level_values(name)) for name in levels]
-    values = [*[None] * len(names), *index]
+    # Taking them one by one is slower, unless most of a wide table goes unread.
+    own = [column for _, column in frame.items()] if len(names) <= _NARROW else [None] * len(names)
+    values = [*own, *index]
     return _Columns([*names, *levels], values, len(frame), list(map(str, levels)))
-
-
-def _pandas_column(frame: pd.DataFrame, position: int) -> pd.Series:
-    if frame.columns.is_unique and frame.columns.nlevels == 1:
-        return pd.Series(frame[frame.columns[position]], copy=False)
-    return frame.iloc[:, position]
 
 
 def _of_mapping(title: str, content: Mapping[Hashable, Any]) -> _Columns:
@@ -132,8 +130,11 @@ def _array(column: Any) -> pa.Array:
         codes = column.array.codes
         names = pa.array(list(map(str, kind.categories.tolist())), pa.string())
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), names)
+    if isinstance(kind, pd.StringDtype) and kind.storage == "pyarrow":
+        return column.array.__arrow_array__()
     try:
-        values = pa.array(column, from_pandas=True)
+        plain = isinstance(column, pd.Series) and isinstance(kind, np.dtype)
+        values = pa.array(column.to_numpy() if plain else column, from_pandas=True)
         if not isinstance(values.type, pa.BaseExtensionType):
             return values
     except (pa.ArrowException, OverflowError, TypeError):

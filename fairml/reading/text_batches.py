@@ -163,9 +163,10 @@ class TextReader:
         if spaced:
             runs = rb'("(?:[^"]++|"")*+")|(?<![^\r\n]) +| +(?![^\r\n])|( ) +'
             block = re.sub(runs, rb"\1\2", block)
-        if self._pattern(r"SEP *(?![^\r\n])").search(block):
+        empty = r"SEP(?:[ \t]|\xc2\xa0)*+"
+        if self._pattern(rf"{empty}(?![^\r\n])").search(block):
             cell = r'(?>"(?:[^"]++|"")*+"|[^SEP\r\n]*+)'
-            row = rf"(?<![^\r\n])((?:{cell}SEP){{{width - 1}}}{cell})(?:SEP *)*+(?![^\r\n])"
+            row = rf"(?<![^\r\n])((?:{cell}SEP){{{width - 1}}}{cell})(?:{empty})*+(?![^\r\n])"
             block = self._pattern(row).sub(rb"\1", block)
         return block
 
