@@ -4,6 +4,7 @@ import io
 import os
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,8 @@ from fairml import example
 from fairml.cli.layout import LAYOUT, advising_options, layout_options
 from fairml.errors import FairMLError
 from fairml.files import write_all
-from fairml.reading import Source, file_name, is_url
+from fairml.reading import file_name, is_url
+from fairml.spec import Source
 
 if TYPE_CHECKING:
     from fairml.starter.profile import Profile
@@ -46,7 +48,26 @@ _MOST_SHOWN = 60
     help="What may change: any of data, training and decisions; or none, for an audit. "
     "The default is data,training.",
 )
-@click.option("--prediction", metavar="TEST", help='Decisions to audit: hired=yes, "score>=0.5".')
+@click.option(
+    "--prediction",
+    metavar="TEST",
+    help='Decisions to audit: hired=yes, "score>=0.5", "score=top 10%"; or just the column, for a '
+    "multiclass or continuous label.",
+)
+@click.option(
+    "--frequency", metavar="COLUMN", help="How many people each line stands for, or none."
+)
+@click.option(
+    "--out-of",
+    metavar="COLUMN",
+    help="All the people on each line, where the label counts the favoured. Or a sum: hired+rejected.",
+)
+@click.option("--controls", metavar="LIST", help="Legitimate reasons for a gap, to allow for.")
+@click.option("--over", metavar="COLUMN", help="The date or period to follow an audit's gap by.")
+@click.option("--text", metavar="LIST", help="Columns of free text to learn from, or none.")
+@click.option("--unit", metavar="COLUMN", help="Whose each row is, where people have several.")
+@click.option("--drop", metavar="LIST", help="Columns not to learn from.")
+@click.option("--keep", metavar="LIST", help="Columns to learn from, however well they predict.")
 @click.option("--columns", metavar="LIST", help="Names for a file without a header.")
 @click.option("--missing", metavar="TEXT", multiple=True, help="A marker of missing values.")
 @layout_options
@@ -106,22 +127,33 @@ def _write_starter(data: str, model: Path, options: dict[str, Any]) -> None:
     from fairml.language.rendering import printable
     from fairml.names import listed
     from fairml.plan import plan_text
+    from fairml.reading.delimited import EncodingError
+    from fairml.starter.asking import Asker, ask_encoding
     from fairml.starter.draft import draft
     from fairml.starter.profile import Profile
-    from fairml.starter.questions import Interview
+    from fairml.starter.questions import Given, Interview
     from fairml.starter.writing import model_text
 
     source = Source(data, **{name: options.pop(name) for name in LAYOUT})
     names = [name.strip() for name in (options.pop("columns") or "").split(",") if name.strip()]
     missing = options.pop("missing")
-    profile = Profile.of(source, names, missing)
-    answers = Interview(profile, sys.stdin.isatty(), lambda: _show(profile)).answers(**options)
-    drafted = draft(source, missing, profile, answers)
+    try:
+        profile = Profile.of(source, names, missing)
+    except EncodingError as error:
+        if source.encoding:
+            raise
+        source = replace(source, encoding=ask_encoding(error))
+        profile = Profile.of(source, names, missing)
+    interview = Interview(profile, Asker(sys.stdin.isatty(), lambda: _show(profile)))
+    answers = interview.answers(Given(**options))
+    drafted = draft(source, missing, profile, answers, interview.known_beforehand)
     text = model_text(drafted, _location(data, model), model.name)
     plan_text(text, model.resolve())
     write_all({model: text})
     if profile.given_names and not names:
         click.echo(f"{data} has no header, so its columns are called column_1 and so on.")
+    for remark in drafted.remarks:
+        click.echo(printable(remark))
     for reason, dropped in drafted.drops.items():
         click.echo(printable(f"Dropped {listed(dropped)}. {reason}"))
 
@@ -142,7 +174,12 @@ def _show(profile: "Profile") -> None:
 
     table = Table("Column", "Holds", "Missing", "Values", box=None, pad_edge=False)
     for column in profile.columns[:_MOST_SHOWN]:
-        cells = (column.name, column.kind, f"{column.missing or ''}", column.summary)
+        cells = (
+            column.name,
+            column.kind.replace("prose", "text"),
+            f"{column.missing or ''}",
+            column.summary,
+        )
         table.add_row(*(Text(printable(cell)) for cell in cells))
     if (more := len(profile.columns) - _MOST_SHOWN) > 0:
         table.add_row(f"and {more:,} more")

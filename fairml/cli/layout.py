@@ -15,7 +15,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "separator": {"metavar": "CHARACTER", "help": _UNCLEAR},
     "decimal": {"type": click.Choice([".", ","]), "help": _UNCLEAR},
     "date_order": {"type": click.Choice(["dmy", "mdy"]), "help": "How to read 01/02/2024."},
-    "encoding": {"metavar": "NAME", "help": _UNCLEAR},
+    "encoding": {"metavar": "NAME", "help": "For text that is not UTF-8, such as cp1252."},
     "sheet": {"metavar": "NAME", "help": "For a workbook with several tables."},
 }
 LAYOUT = tuple(_OPTIONS)

@@ -32,14 +32,14 @@ def row_keys(
     """
     named = np.zeros(len(table), np.uint64)
     if identifier in table:
-        named = _hashed(table[identifier])
+        named = column_hashes(table[identifier])
     if named.all():
         return _mixed(named)
     hashes = np.zeros(len(table), np.uint64)
     for name in sorted(columns, key=fold):
         hashes = (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER
         if name in table:
-            hashes += _hashed(table[name])
+            hashes += column_hashes(table[name])
     occurrence = np.zeros(len(table), np.uint64)
     if len(pd.unique(hashes)) < len(hashes):
         occurrence = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
@@ -50,7 +50,7 @@ def _mixed(numbers: Array) -> Array:
     return pd.util.hash_array(numbers)
 
 
-def _hashed(column: pd.Series) -> Array:
+def column_hashes(column: pd.Series) -> Array:
     """Zero where the value is missing, as for a column that is absent."""
     if is_number(column) or is_date(column):
         # Adding zero makes -0.0 and 0.0 the same bits.
@@ -61,3 +61,6 @@ def _hashed(column: pd.Series) -> Array:
     keys = np.array([key_of(value) for value in values], object)
     hashes = np.where(keys == "", np.uint64(0), pd.util.hash_array(keys, categorize=False))
     return recode(codes, hashes, 0, np.uint64)
+
+
+_hashed = column_hashes

@@ -11,11 +11,11 @@ import pandas as pd
 
 from fairml.data.columns import ColumnReader, as_strings
 from fairml.data.kinds import Kind
-from fairml.data.loading import joined
-from fairml.data.preparing import prepared
-from fairml.data.roles import stored_inputs
+from fairml.data.lineage import stored_inputs
+from fairml.data.preparing import derived
 from fairml.data.table import Data
 from fairml.data.totals import UnmarkedTotals
+from fairml.data.values import joined
 from fairml.errors import FairMLError
 from fairml.reading.extended import ModelTable
 from fairml.reading.file_table import FileTable
@@ -58,7 +58,7 @@ class NewRowsReader:
 
     @classmethod
     def like(cls, data: Data, columns: Sequence[str]) -> Self:
-        kinds, table = data.schema.kinds, data.origins[0][0]
+        kinds, table = data.schema.kinds, data.origins.tables[0]
         vectors = [name for name in data.roles.features if kinds.get(name) == "vector"]
         wanted = set(stored_inputs(data.dataset, [*columns, *vectors]))
         required = set(stored_inputs(data.dataset, [*data.features, *vectors]))
@@ -97,7 +97,7 @@ class NewRowsReader:
             for batch in table.batches(list(kinds)):
                 frame = reader.frame(batch, kinds)
                 totals.add(frame)
-                frames.append(prepared(frame, self.dataset, kinds)[0])
+                frames.append(derived(frame, self.dataset, kinds))
             totals.check()
         if not sum(map(len, frames)):
             raise FairMLError(f"{table.name} has no rows.")

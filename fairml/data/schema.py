@@ -1,15 +1,16 @@
 """Decides which columns of a dataset are read, and the kind of each."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairml.data.columns import missing_markers
 from fairml.data.kinds import Kind, kind_of
-from fairml.data.roles import Roles, is_stored, stored_inputs
+from fairml.data.lineage import is_stored, stored_inputs
+from fairml.data.roles import Roles
 from fairml.names import fold, names_identifier
 from fairml.reading.layout import identifies
 from fairml.reading.table import ArrowBatch, chunked
@@ -30,6 +31,7 @@ class Schema:
         row_names = {fold(name) for batch in batches for name in batch.table.row_names}
         derived = [name for name in roles.features if name in dataset.derived]
         essential = set(stored_inputs(dataset, [*roles.named, *dataset.filtered_on, *derived]))
+        counted = dataset.frequency or (dataset.label and dataset.label.out_of)
         declared = _declared_kinds(dataset)
         kinds: dict[str, Kind] = {}
         skipped: dict[str, Kind] = {}
@@ -47,7 +49,9 @@ class Schema:
             kind = declared.get(fold(name)) or kind_of(values, markers, coded=coded)
             if kind == "vector" and name in essential:
                 raise batches[0].error(0, name, "lists of numbers can only be features.")
-            if spare and not coded and is_identifier(name, kind, values):
+            # In a table of counts, a value that many people share has few lines.
+            shared = coded or (counted and kind == "text")
+            if spare and not shared and is_identifier(name, kind, values):
                 kind = "identifier"
             (skipped if spare and kind in ("date", "other") else kinds)[name] = kind
         return cls(kinds, skipped)
@@ -90,13 +94,3 @@ def is_identifier(name: str, kind: Kind, values: pa.ChunkedArray) -> bool:
     fractions = pc.match_substring_regex(values.cast(pa.string()), r"[.,]\d*[1-9]")
     different = pc.count_distinct(values).as_py()
     return not pc.any(fractions).as_py() and different * 10 > filled * 9 and different >= 10
-
-
-def typed_batches(
-    batches: Iterable[ArrowBatch], file: Any, dataset: Dataset, kinds: Mapping[str, Kind]
-) -> Iterator[tuple[ArrowBatch, Any]]:
-    """The earlier form of `batches.typed_batches`, until loading has moved."""
-    from fairml.data.batches import typed_batches
-
-    for batch in typed_batches(dataset, kinds, file, batches):
-        yield ArrowBatch(file, batch.rows, {}), batch.frame

@@ -178,12 +178,13 @@ def _undecodable(path: Path, number: int, line: str, dialect: Dialect) -> Encodi
     written = cell.encode(dialect.encoding.removesuffix("-sig"), "surrogateescape")
     shown = quoted(written.decode("cp1252", "replace"))
     # What is not in a table may be anything, and is not for a message to repeat.
+    is_table = len(cells) > 1 and path.suffix.lower() in DATA_SUFFIXES
     example = f" In cp1252, which Windows uses for Western languages, it holds {shown}."
     error = EncodingError(
         f"{path}, line {number} is not {dialect.encoding.upper()} text."
-        f"{example if len(cells) > 1 and path.suffix.lower() in DATA_SUFFIXES else ''} "
+        f"{example * is_table} "
         f"{_advice('cp1252')} Others are cp1250 (Central European), cp1251 (Cyrillic), "
         "mac-roman, cp932 (Japanese) and gb18030 (Chinese)."
     )
-    error.cell = written
+    error.cell = written * is_table
     return error

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairml.catalog.schema import Task
-from fairml.data import Between, Compare, Condition, Label, OneOf, Protected
-from fairml.data.ledger import loosely
-from fairml.data.values import Value, key_of, plain
+from fairml.data.placeholders import is_placeholder
+from fairml.data.values import Value, key_of, loosely, plain
 from fairml.errors import FairMLError
-from fairml.names import listed, quoted
-from fairml.reading import fold
+from fairml.names import fold, listed, quoted
 from fairml.reading.numbers import readings
+from fairml.spec import Between, Compare, Condition, Decisions, Label, OneOf, Over, Protected
+from fairml.spec.conditions import Bottom, Top
+from fairml.starter.patterns import find_probabilities, words
 from fairml.starter.profile import Column, Profile
 
 Harm = Literal["selection", "opportunity", "errors"]
@@ -31,6 +32,7 @@ TASKS: dict[str, Task] = {"multiclass": "multiclass", "continuous": "regression"
 
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*(\S+)\s*")
 _RANGE = re.compile(r"\s*(?:in )?\s*(\S+?)\s*\.\.\s*(\S+)\s*")
+_END = re.compile(r"\s*(top|bottom)\s+(\d+|[\d.]+\s*%)\s*", re.IGNORECASE)
 _TEST_START = re.compile(r"[<>=]")
 
 
@@ -42,7 +44,17 @@ class Answers:
     # Empty for an audit.
     stages: Sequence[str]
     # The column of existing decisions, with what is favourable in it.
-    prediction: Label | None = None
+    prediction: Decisions | None = None
+    frequency: str | None = None
+    # The columns whose sum is the label's `out_of`, where the table has none for it.
+    summed: Sequence[str] = ()
+    unit: str | None = None
+    texts: Sequence[str] = ()
+    controls: Sequence[str] = ()
+    over: Over | None = None
+    # Columns that the user leaves out, and those that stay however well they predict.
+    drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
 
     @property
     def task(self) -> Task:
@@ -55,15 +67,71 @@ def label_of(column: Column, answer: str) -> Label:
     return Label(column.name, condition_of(column, answer))
 
 
+def decisions_of(column: Column, answer: str, task: Task) -> Decisions:
+    if task != "binary" and not answer.strip():
+        return Decisions(column.name)
+    if task != "binary":
+        raise FairMLError(
+            f"Predictions of a label without a favourable value need no test: {column.name}."
+        )
+    if not answer.strip():
+        raise FairMLError(
+            f'Say what is favourable, as in "{column.name}=yes", ">=0.5" or "=top 10%".'
+        )
+    if column.kind == "number" and (end := _END.fullmatch(answer)):
+        size = _number(column, end[2])
+        side = Top if fold(end[1]) == "top" else Bottom
+        return Decisions(column.name, side(share=size) if "%" in end[2] else side(count=int(size)))
+    return Decisions(column.name, condition_of(column, answer))
+
+
+def estimated_of(profile: Profile, answer: str) -> Protected | None:
+    """`race=white` or `p_white`, in a table that has probabilities of groups for a column."""
+    name, _, side = (part.strip() for part in answer.partition("="))
+    for groups in find_probabilities(profile):
+        own = next((group for group, column in groups.items() if fold(column) == fold(name)), None)
+        if own and not side:
+            shared = [
+                word for word in words(name) if word in ("race", "ethnicity", "sex", "gender")
+            ]
+            title = next((n for n in (*shared, "group") if not profile.has(n)), "estimated_group")
+            return Protected(title, OneOf(own), probabilities=groups)
+        if profile.has(name) or not re.fullmatch(r"\w+", name):
+            continue
+        sides = [group for group in groups if fold(group) in map(fold, side.split(","))]
+        # With no side to go by, a misspelt column must not be taken for the estimate.
+        if sides or (not side and fold(name) in ("race", "ethnicity", "sex", "gender", "group")):
+            return Protected(name, OneOf(*sides) if sides else None, probabilities=groups)
+    return None
+
+
+def known_values(column: Column) -> list[str]:
+    """Those that a group can go by."""
+    return [text for text in column.values if column.kind != "text" or not is_placeholder(text)]
+
+
 def protected_of(column: Column, answer: str) -> Protected:
     if answer.strip():
-        return Protected(column.name, condition_of(column, answer))
+        side = condition_of(column, answer)
+        if unknown := [v for v in side.named if isinstance(v, str) and is_placeholder(v)]:
+            raise FairMLError(
+                f"{quoted(unknown[0])} says that {quoted(column.name)} is not known, so it is no "
+                "group to compare the others with."
+            )
+        return Protected(column.name, side)
     if column.kind == "number" and not column.values:
         raise FairMLError(
             f"{quoted(column.name)} has {column.distinct:,} different numbers. Say which are "
             f'privileged with a comparison, as in "{column.name}>=25".'
         )
     return Protected(column.name)
+
+
+def columns_of(profile: Profile, answer: str) -> list[Column]:
+    """Columns with commas between them, or none."""
+    if profile.has(answer):
+        return [profile.column(answer)]
+    return [] if fold(answer) in ("", "none") else [*map(profile.column, answer.split(","))]
 
 
 def stages_of(answer: str) -> list[str]:

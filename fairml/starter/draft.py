@@ -1,36 +1,61 @@
 """Tries the answers on the data, and settles what the model must add so that it runs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
-from fairml.data import Data, Dataset, Protected, Split, load, split
-from fairml.data.values import count_codes, is_number
+from fairml.data import Data, label_leaks, load, load_for, split
+from fairml.data.checks import MOST_IGNORED
+from fairml.data.placeholders import placeholders_in
+from fairml.data.values import is_number, key_of
 from fairml.errors import FairMLError
-from fairml.names import quoted
-from fairml.reading import Source
+from fairml.names import listed, quoted
 from fairml.reading.layout import FEW_VALUES
-from fairml.spec.clauses import SmallGroups
+from fairml.spec import Audit, Condition, Dataset, Over, SmallGroups, Source, Split, Text
 from fairml.spec.dataset import DEFAULT_SPLIT
 from fairml.starter.answers import Answers
-from fairml.starter.profile import Profile, telling_features
+from fairml.starter.patterns import find_dates, periods_for
+from fairml.starter.profile import Profile
+from fairml.starter.suspects import Suspects, find_suspects
 
 SMALL_GROUP = 30
 
+UNWANTED = "These are not to be learnt from."
 IDENTIFIERS = "Identifiers and free text tell rows apart and predict nothing."
 UNUSABLE = "Dates, empty columns and text with too many values make no features as they stand."
+COPIES = "Each of these is a protected column under another name."
 TELLING = "Each of these alone nearly gives the label. Keep one only if it is known beforehand."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Draft:
     dataset: Dataset
     answers: Answers
-    # The dropped columns, by the reason for dropping them.
-    drops: dict[str, list[str]]
     ignore_below: SmallGroups | None
+    # The dropped columns, by the reason for dropping them.
+    drops: dict[str, list[str]] = field(default_factory=dict)
     maybe_categorical: Sequence[str] = ()
+    # What an audit could be followed by, over time.
+    periods: Over | None = None
+    # The share of the rarest class, and the standard deviation of a continuous label.
+    rarest_share: float = 1
+    spread: float = 0
+
+    @property
+    def remarks(self) -> Iterator[str]:
+        """What was taken for granted, and changes who is counted."""
+        dataset, label = self.dataset, self.dataset.label
+        if dataset.frequency:
+            yield f"Each line stands for as many people as {quoted(dataset.frequency)} says."
+        if label and label.out_of:
+            total = " + ".join(map(quoted, self.answers.summed or [label.out_of]))
+            yield f"{quoted(label.column)} counts the favoured people, out of {total}."
+        for column, markers in dataset.missing_in.items():
+            yield f"In {quoted(column)}, {listed(markers)} counts as no outcome."
+        for column in dataset.filtered_on:
+            yield f"Rows with no decision in {quoted(column)} are left out."
 
 
 def draft(
@@ -38,57 +63,138 @@ def draft(
     missing: Sequence[str],
     profile: Profile,
     answers: Answers,
+    known_beforehand: Callable[[Suspects], Sequence[str]],
 ) -> Draft:
+    dataset = _dataset(source, missing, profile, answers)
+    roles = [one.column for one in (answers.label, answers.prediction, *answers.protected) if one]
+    roles += filter(None, [answers.frequency, answers.label and answers.label.out_of, answers.unit])
+    roles += answers.texts
+    if twice := [name for name in roles if roles.count(name) > 1]:
+        raise FairMLError(f"{quoted(twice[0])} is given two roles. A column can have one.")
+    if answers.stages:
+        return _experiment(dataset, profile, answers, roles, known_beforehand)
+    audit = Audit(
+        name="",
+        dataset=dataset,
+        protect=[(one.column,) for one in answers.protected],
+        metrics=(),
+        predictions=[answers.prediction] if answers.prediction else [],
+        controls=answers.controls,
+        over=answers.over,
+    )
+    return Draft(
+        dataset=dataset,
+        answers=answers,
+        ignore_below=_small_groups(load_for(audit, features=False)),
+        periods=next(map(periods_for, find_dates(profile)), None),
+    )
+
+
+def _dataset(source: Source, missing: Sequence[str], profile: Profile, answers: Answers) -> Dataset:
+    pending = {}
+    for outcome in filter(None, (answers.label, answers.prediction)):
+        column, test = profile.column(outcome.column).data, outcome.favorable
+        named = set(map(key_of, test.named)) if isinstance(test, Condition) else set()
+        if column is not None and (found := placeholders_in(column, named, outcome=True)):
+            pending[outcome.column] = found
     dataset = Dataset(
-        name=profile.path.name.partition(".")[0],
+        name=_title(source, profile),
         sources=[source],
         columns=profile.given_names,
         missing=missing,
+        missing_in=pending,
         label=answers.label,
         protected=answers.protected,
+        frequency=answers.frequency,
+        unit=answers.unit,
+        texts=[Text(name) for name in answers.texts],
         split=Split(*DEFAULT_SPLIT.stages, order="stratified"),
     )
-    roles = [one.column for one in (answers.label, answers.prediction, *answers.protected) if one]
-    if twice := [name for name in roles if roles.count(name) > 1]:
-        raise FairMLError(f"{quoted(twice[0])} is given two roles. A column can have one.")
-    if not answers.stages:
-        data = load(dataset, roles)
-        if answers.prediction and answers.prediction.favorable:
-            data.passes(answers.prediction.column, answers.prediction.favorable)
-        small = _has_small_groups(data, answers.protected, SMALL_GROUP)
-        return Draft(dataset, answers, {}, SmallGroups(rows=SMALL_GROUP) if small else None)
-    others = [column for column in profile.columns if column.name not in roles]
-    drops = {IDENTIFIERS: [column.name for column in others if column.kind == "identifier"]}
+    if answers.label and (parts := list(answers.summed)):
+        total = str(answers.label.out_of)
+        dataset = replace(
+            dataset,
+            prepare=lambda table: table.assign(**{total: table[parts].sum(axis=1, skipna=False)}),
+            derived={total: parts},
+            numbers=parts,
+        )
+    decided = answers.prediction and answers.prediction.column
+    if decided and (decided in pending or profile.column(decided).missing):
+        dataset = replace(dataset, keep=lambda table: table[decided].notna(), filtered_on=[decided])
+    return dataset
+
+
+def _title(source: Source, profile: Profile) -> str:
+    folder = Path(source.location)
+    return (folder if folder.is_dir() else profile.path).name.partition(".")[0]
+
+
+def _experiment(
+    dataset: Dataset,
+    profile: Profile,
+    answers: Answers,
+    roles: Sequence[str],
+    known_beforehand: Callable[[Suspects], Sequence[str]],
+) -> Draft:
+    taken = {*roles, *answers.drop, *answers.keep}
+    others = [column for column in profile.columns if column.name not in taken]
+    drops = {UNWANTED: list(answers.drop)}
+    counted = dataset.frequency or (dataset.label and dataset.label.out_of)
+    unread = (
+        c for c in others if c.kind in ("identifier", "prose") and (c.names_rows or not counted)
+    )
+    drops[IDENTIFIERS] = [column.name for column in unread]
     drops |= {column.fault: [column.name] for column in others if column.fault}
     data = load(replace(dataset, drop=[name for names in drops.values() for name in names]))
     used = {feature.partition("[")[0] for feature in data.features} | set(data.features)
-    drops[UNUSABLE] = [name for name in data.roles.features if name not in used]
-    drops[TELLING] = telling_features(data)
-    if len(drops[TELLING]) == len(data.features):
+    unused = [name for name in data.roles.features if name not in used]
+    drops[UNUSABLE] = [name for name in unused if name not in data.copies]
+    drops[COPIES] = [name for name in unused if name in data.copies]
+    leaks = label_leaks(data)
+    drops[TELLING] = [name for name in leaks if name not in answers.keep]
+    features = [name for name in data.features if name not in drops[TELLING]]
+    if not features:
         raise FairMLError(
             f"{profile.path} has no column left to predict the label from. "
             "To audit the file as it is, use --stages none."
         )
-    # A share, since a number of rows would apply to each part and set aside far larger groups.
-    share = float(f"{SMALL_GROUP / len(data):.1g}")
-    small = _has_small_groups(data, answers.protected[:1], share * len(data))
-    ignored = SmallGroups(share=share) if small else None
-    split(data, 0, [(answers.protected[0].column,)], ignored)
+    plain = set(data.roles.features) - {*answers.texts, *answers.keep}
+    # A line that stands for many people would let the quick model see its own test rows.
+    if not counted and (found := find_suspects(data, [n for n in features if n in plain])):
+        kept = known_beforehand(found)
+        reason = f"These may be recorded after the outcome. {found.evidence} "
+        reason += "Keep those that are known beforehand."
+        drops[reason] = [name for name in found.columns if name not in kept]
     drops = {reason: names for reason, names in drops.items() if names}
-    coded = [name for name in _coded(data) if name not in drops.get(TELLING, ())]
-    return Draft(dataset, answers, drops, ignored, coded)
+    dropped = {name for names in drops.values() for name in names}
+    data = replace(data, features=tuple(name for name in features if name not in dropped))
+    ignored = _small_groups(data)
+    split(data, 0, [(one.column,) for one in answers.protected], ignored)
+    assert data.label is not None
+    label = data.label[data.labelled]
+    return Draft(
+        dataset=replace(dataset, reveal=[name for name in leaks if name in answers.keep]),
+        answers=answers,
+        ignore_below=ignored,
+        drops=drops,
+        maybe_categorical=_coded(data),
+        rarest_share=np.bincount(label).min() / len(label) if data.classes else 1,
+        spread=float(label.std()),
+    )
 
 
-def _has_small_groups(data: Data, judged: Sequence[Protected], least: float) -> bool:
-    """Whether some groups are under `least` rows, and a comparison is left without them."""
+def _small_groups(data: Data) -> SmallGroups | None:
+    """The clause, if some groups are that small, are few people and leave a comparison."""
     found = False
-    for protected in judged:
+    for protected in data.dataset.protected:
         grouping = data.grouping((protected.column,))
-        large = count_codes(grouping.codes, len(grouping.names)) >= least
-        if len(set(np.flatnonzero(large) if grouping.sides is None else grouping.sides[large])) < 2:
-            return False
+        sizes = grouping.sizes(data.frequency)
+        large = sizes >= SMALL_GROUP
+        sides = np.flatnonzero(large) if grouping.sides is None else grouping.sides[large]
+        if len(set(sides)) < 2 or sizes[~large].sum() > MOST_IGNORED * data.people:
+            return None
         found |= not large.all()
-    return found
+    return SmallGroups(rows=SMALL_GROUP) if found else None
 
 
 def _coded(data: Data) -> list[str]:

@@ -1,37 +1,36 @@
 """What each column of a data file holds."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fairml.data import Data, Dataset
-from fairml.data.features import is_categorical
+from fairml.data.columns import ColumnReader, missing_markers
 from fairml.data.kinds import Kind, kind_of
-from fairml.data.proxies import association, banded
-from fairml.data.schema import is_identifier, typed_batches
-from fairml.data.values import is_number, spell, unified
+from fairml.data.schema import is_identifier
+from fairml.data.values import is_number, numbers_of, spell, unified
 from fairml.errors import FairMLError
-from fairml.names import names_identifier, quoted, suggestion
-from fairml.reading import Layout, Source, fold
-from fairml.reading.cells import Cells, read_cells
-from fairml.reading.data_file import DataFile
-from fairml.reading.download import fetch
-from fairml.reading.layout import FEW_VALUES
+from fairml.names import fold, names_identifier, quoted, suggestion
+from fairml.reading.layout import FEW_VALUES, Layout
 from fairml.reading.numbers import is_number as is_numeral
 from fairml.reading.numbers import is_word
+from fairml.reading.sources import open_source
+from fairml.reading.table import ArrowBatch, chunked
+from fairml.rows import Array
+from fairml.spec import Dataset, Source
 
-# A feature gives the label away from this Cramér's V on, or for a number this rank correlation.
-_TELLING_ASSOCIATION = 0.85
-_TELLING_CORRELATION = 0.98
-_FINE_BANDS = 50
+# Free text has at least so many words in most rows. Names and addresses are not taken for it.
+_FEWEST_WORDS = 5
+_PERSONAL = re.compile(r"name|addr|street|mail|phone|url|link")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     kind: Kind
@@ -42,11 +41,33 @@ class Column:
     span: tuple[str, str] | None = None
     # Why it cannot be read as its kind.
     fault: str | None = None
+    # Its typed values, for numbers, dates and categories.
+    data: pd.Series | None = field(default=None, repr=False)
+    # Whether it is an index, or another column that only numbers the lines.
+    names_rows: bool = False
+
+    @property
+    def numbers(self) -> Array:
+        assert self.data is not None
+        return numbers_of(self.data)
+
+    @property
+    def has_fractions(self) -> bool:
+        return self.kind == "number" and not self.fault and bool((self.numbers % 1 > 0).any())
+
+    @property
+    def is_count(self) -> bool:
+        """Whether it could count people."""
+        if self.kind != "number" or self.fault or self.missing or self.has_fractions:
+            return False
+        return bool(self.numbers.min() >= 0 and self.numbers.max() > 1)
 
     @property
     def summary(self) -> str:
         if self.fault:
             return "unreadable"
+        if self.kind == "prose":
+            return "free text"
         if self.values:
             return ", ".join(self.values[:6]) + ", …" * (len(self.values) > 6)
         if self.span:
@@ -66,18 +87,20 @@ class Profile:
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str] = (), missing: Sequence[str] = ()) -> Self:
-        file = DataFile.open(fetch(source)[0].path, source, names)
+        file = open_source(source, names)[0]
         if not names and file.is_written and _lacks_header(file.layout):
-            names = [f"column_{at}" for at in range(1, len(file.layout.columns) + 1)]
-            file = DataFile.open(file.layout.path, source, names)
-        header = file.layout.columns
-        different = list({fold(name): name for name in header}.values())
-        cells = next(read_cells(file, different))
-        if not cells.size:
-            raise FairMLError(f"{file.layout.path} has no rows.")
-        dataset = Dataset(name="", sources=[source], missing=missing)
-        columns = tuple(_column(name, cells, dataset) for name in different)
-        return cls(file.layout.path, cells.size, columns, names)
+            names = [f"column_{at}" for at in range(1, len(file.columns) + 1)]
+            file = replace(file, header=names)
+        different = list({fold(name): name for name in file.columns}.values())
+        batch = next(file.batches(different))
+        if not batch.size:
+            raise FairMLError(f"{file.name} has no rows.")
+        reader = ColumnReader(Dataset(name="", missing=missing), file)
+        columns = tuple(_column(name, batch, reader) for name in different)
+        return cls(file.file.path, batch.size, columns, names)
+
+    def has(self, name: str) -> bool:
+        return any(fold(column.name) == fold(name) for column in self.columns)
 
     def column(self, name: str) -> Column:
         """A column that is to have a role, and so must be readable."""
@@ -103,40 +126,31 @@ def _lacks_header(layout: Layout) -> bool:
     return bool(numerals) and not rising
 
 
-def _column(name: str, cells: Cells, dataset: Dataset) -> Column:
-    values = cells.columns[name]
-    plain = pa.chunked_array([values.dictionary_decode() if hasattr(values, "indices") else values])
-    kind = kind_of(plain, set(map(fold, dataset.missing)), coded=names_identifier(name))
-    if is_identifier(name, kind, plain):
-        return Column(name, "identifier")
-    if kind not in ("number", "text"):
+def _column(name: str, batch: ArrowBatch, reader: ColumnReader) -> Column:
+    values = chunked([batch.columns[name]])
+    kind = kind_of(values, missing_markers(reader.dataset, name), coded=names_identifier(name))
+    different = 0 if pa.types.is_nested(values.type) else pc.count_distinct(values).as_py()
+    nameless = name == "column 1" or fold(name) in ("rownames", "unnamed: 0")
+    if name in batch.table.row_names or (nameless and different == batch.size):
+        return Column(name, "identifier", distinct=different, names_rows=True)
+    if is_identifier(name, kind, values):
+        kind = "prose" if kind == "text" and _is_prose(name, values) else "identifier"
+        return Column(name, kind, distinct=different, missing=values.null_count)
+    if kind not in ("number", "text", "date"):
         return Column(name, kind)
     try:
-        _, table = next(typed_batches([cells], cells.table, dataset, {name: kind}))
+        column = unified(reader.frame(batch, {name: kind})[name])
     except FairMLError as error:
         return Column(name, kind, fault=str(error))
-    column = unified(table[name])
-    counts = column.value_counts()
-    span = None
-    if is_number(column):
-        span = (f"{column.min():.10g}", f"{column.max():.10g}")
+    counts, missing = column.value_counts(), int(column.isna().sum())
+    if kind == "date":
+        return Column(name, kind, distinct=len(counts), missing=missing, data=column)
+    span = (f"{column.min():.10g}", f"{column.max():.10g}") if is_number(column) else None
     few = tuple(map(spell, counts.index)) if len(counts) <= FEW_VALUES else ()
-    return Column(name, kind, few, len(counts), int(column.isna().sum()), span)
+    return Column(name, kind, few, len(counts), missing, span, data=column)
 
 
-def telling_features(data: Data) -> list[str]:
-    """The features that alone nearly determine the label."""
-    if data.label is None:
-        return []
-    columns = (name for name in data.features if name in data.roles.features)
-    return [name for name in columns if _tells(data, name, data.label)]
-
-
-def _tells(data: Data, name: str, label: np.ndarray) -> bool:
-    column, categories = data.table[name], is_categorical(data, name)
-    if data.task != "regression":
-        codes = banded(column, categories=categories, bands=_FINE_BANDS)
-        return association(codes, label) >= _TELLING_ASSOCIATION
-    if categories or column.nunique() < 2 or np.ptp(label) == 0:
-        return False
-    return bool(abs(column.rank().corr(pd.Series(label).rank())) >= _TELLING_CORRELATION)
+def _is_prose(name: str, values: pa.ChunkedArray) -> bool:
+    texts = values.drop_null()[:500].cast(pa.string()).to_pylist()
+    lengths = [sum(word[0].isalpha() for word in text.split()) for text in texts]
+    return not _PERSONAL.search(fold(name)) and bool(np.median(lengths) >= _FEWEST_WORDS)
