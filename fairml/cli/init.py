@@ -60,7 +60,7 @@ _MOST_SHOWN = 60
 @click.option(
     "--out-of",
     metavar="COLUMN",
-    help="All the people on each line, where the label counts the favoured. Or a sum: hired+rejected.",
+    help="Where the label counts the favoured: all the people, or a sum such as hired+rejected.",
 )
 @click.option("--controls", metavar="LIST", help="Legitimate reasons for a gap, to allow for.")
 @click.option("--over", metavar="COLUMN", help="The date or period to follow an audit's gap by.")

@@ -1,4 +1,4 @@
-"""A number for each row that follows from its identifier or contents, for repeatable random draws."""
+"""A number for each row, from its identifier or contents, for repeatable random draws."""
 
 from collections.abc import Sequence
 

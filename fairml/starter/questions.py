@@ -128,8 +128,8 @@ class Interview:
         if not counts or label not in counts.columns or len(counts.columns) < 2:
             return []
         question = (
-            f"Does {quoted(label.name)} count the people with the favourable outcome? Then name the "
-            "column that counts them all, or a sum such as hired+rejected. If not, say none."
+            f"Does {quoted(label.name)} count the people with the favourable outcome? Then name "
+            "the column that counts them all, or a sum such as hired+rejected. If not, say none."
         )
         return self.ask.offer(
             None, "--out-of", question, read, "+".join(counts.total(label)) or None

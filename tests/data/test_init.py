@@ -53,7 +53,7 @@ def test_questions_and_flags_write_the_same_model():
         "require equal_opportunity_difference in -0.1..0.1",
     ):
         assert clause in text
-    assert "ExponentiatedGradient" not in text
+    assert "auto" not in text
 
 
 @pytest.mark.parametrize(
@@ -72,10 +72,11 @@ def test_the_model_runs(tmp_path, label, favorable, stages):
     assert not {"applicant_id", "ticket"} & set(results["studies"][0]["features"] or ())
 
 
-def test_a_regression_is_selected_with_an_eye_on_the_gap():
+def test_a_regression_is_selected_with_an_eye_on_the_gap(table):
     answers = ("--label", "income", "--favorable", "continuous", "--protected", "sex=male")
     text = written(init("loans.csv", *answers))
-    assert "select closest mean_squared_error, mean_prediction_difference" in text
+    most = float(f"{table['income'].std() / 10:.2g}")
+    assert f"require mean_prediction_difference in -{most:g}..{most:g}\n" in text
 
 
 def test_an_audit_of_decisions_needs_no_label(tmp_path, table):
@@ -85,13 +86,12 @@ def test_an_audit_of_decisions_needs_no_label(tmp_path, table):
     assert women["selection_rate"] == pytest.approx(approved.mean())
 
 
-def test_small_groups_are_set_aside_only_where_they_are_judged(table):
+def test_small_groups_are_set_aside_only_where_a_comparison_is_left(table):
     table.loc[:3, "region"] = "isles"
     table.to_csv("loans.csv", index=False)
     text = written(init(*LOANS, "--protected", "age=25..60", "--protected", "region"))
-    assert ("privileged in 25..60" in text, "ignore groups" in text) == (True, False)
-    # 30 of 600 rows.
-    assert "ignore groups below 5%" in written(init(*LOANS, "--protected", "region", "--overwrite"))
+    for clause in ("privileged in 25..60", "protect age, region", "ignore groups below 30 rows"):
+        assert clause in text
     assert "ignore" not in written(
         init(*LOANS, "--protected", "age<70", "--overwrite", "--stages", "none")
     )

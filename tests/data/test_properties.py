@@ -52,7 +52,7 @@ def test_no_file_gives_a_traceback(read, write, lines, separator, noise):
     content = "\n".join(map(separator.join, ["abc", *lines])).encode() + noise
     with contextlib.suppress(FairMLError):
         data = read(content, protected=[Protected("a")])
-        encoder = Encoder.fit(data, pd.RangeIndex(len(data)).to_numpy(), ("a",))
+        encoder = Encoder.fit(data, pd.RangeIndex(len(data)).to_numpy(), [("a",)])
         assert len(encoder.read(write(content))) >= len(data)
 
 
