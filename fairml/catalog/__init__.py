@@ -3,14 +3,15 @@
 Another package adds entries through an entry point that names a sequence of them.
 """
 
+import logging
 import pkgutil
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import TypeVar
 
 from fairml.catalog import entries
 from fairml.catalog.schema import Analysis, Entry, Estimator, Metric, Mitigation, Parameter
-from fairml.errors import FairMLError
 
 __all__ = [
     "ANALYSES",
@@ -39,15 +40,21 @@ PLUG_INS: list[str] = []
 
 
 def _add_plug_ins() -> None:
+    """A faulty plug-in is left out, so that models which do not use it still run."""
     for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
-        for entry in point.load():
-            if isinstance(entry, Metric) or entry.name.lower() in (e.name.lower() for e in _ALL):
-                raise FairMLError(
-                    f"The plug-in {point.name} cannot add {entry.name}: a plug-in adds methods, "
-                    "under names that are not taken. Correct it or uninstall it."
-                )
-            _ALL.append(entry)
-        PLUG_INS.append(point.module.partition(".")[0])
+        try:
+            _ALL.extend(_new_methods(point.load()))
+            PLUG_INS.append(point.module.partition(".")[0])
+        except Exception as error:
+            logging.getLogger(__name__).warning("The plug-in %s is left out: %s", point.name, error)
+
+
+def _new_methods(added: Sequence[Entry]) -> Sequence[Entry]:
+    taken = {entry.name.lower() for entry in _ALL}
+    for entry in added:
+        if isinstance(entry, Metric) or entry.name.lower() in taken:
+            raise ValueError(f"it adds {entry.name}, and can add only methods with new names.")
+    return added
 
 
 def _by_name(kind: type[_EntryT]) -> dict[str, _EntryT]:

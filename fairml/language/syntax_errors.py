@@ -98,7 +98,8 @@ class Mistake:
 
     def skipped(self) -> tuple[str, int | None] | None:
         """The text without this mistake, at the same offsets, and where it now has a gap."""
-        if self.brace is None or self.found.text.startswith("/*"):
+        # After a stray `{`, no brace can be trusted to end the block.
+        if self.brace is None or self.found.text.startswith(("/*", "{")):
             return None
         if self._lacks_closing_brace:
             at = self.previous.end

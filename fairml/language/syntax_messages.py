@@ -82,6 +82,8 @@ class ExplainedMistake(Mistake):
         if spaced and "+" in self.expected:
             return "Add an operator, or put a name that has spaces in backticks."
         keyword = self.tokens[self._clause_start()].word
+        if keyword == "forbid":
+            return f"Write it like `{FORMS[keyword]}` or `forbid random decisions`."
         if keyword in self.clauses:
             return f"Write it like `{FORMS[keyword]}`."
         return f"Start with one of: {', '.join(self.clauses)}."

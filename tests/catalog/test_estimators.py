@@ -33,6 +33,8 @@ LEFT_OUT = {
         *("importance_type", "max_cat_threshold", "max_cat_to_onehot", "validate_parameters"),
     },
 }
+# LightGBM takes these as further keywords, so its class does not list them.
+KEYWORDS = {"max_bin", "monotone_constraints", "scale_pos_weight", "is_unbalance"}
 
 
 def by_name(entry):
@@ -62,10 +64,11 @@ def test_parameters_and_traits_are_the_librarys(entry):
     estimator = class_of(entry)()
     defaults = estimator.get_params()
     left_out = next((v for k, v in LEFT_OUT.items() if entry.name.startswith(k)), set())
-    assert {p.name for p in entry.parameters} <= set(defaults)
+    named = [p for p in entry.parameters if entry.extra != "lightgbm" or p.name not in KEYWORDS]
+    assert {p.name for p in named} <= set(defaults)
     if entry.extra or IS_DESCRIBED_VERSION:
-        assert sorted(p.name for p in entry.parameters) == sorted(set(defaults) - left_out)
-        for parameter in entry.parameters:
+        assert sorted(p.name for p in named) == sorted(set(defaults) - left_out)
+        for parameter in named:
             if (entry.extra, parameter.name) != ("xgboost", "objective"):
                 assert parameter.default == defaults[parameter.name], parameter.name
     assert entry.takes_weights == has_fit_parameter(estimator, "sample_weight")

@@ -72,12 +72,12 @@ def test_a_method_plugs_in_by_entry_point(tmp_path):
 
 
 def test_a_plug_in_cannot_replace_a_method(tmp_path):
-    options = install(METHOD, tmp_path, "reweighing") | {"check": False, "text": True}
+    options = install(METHOD, tmp_path, "reweighing")
     command = [sys.executable, "-m", "fairml", "list"]
-    done = subprocess.run(command, capture_output=True, **options)
-    assert done.returncode == 2
-    assert "contrary cannot add reweighing" in done.stderr
-    assert "Traceback" not in done.stderr
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert "contrary is left out: it adds reweighing" in done.stderr
+    assert "Reweighing" in done.stdout
+    assert "Flips" not in done.stdout
 
 
 def test_a_backend_plugs_in_by_entry_point(tmp_path):

@@ -56,6 +56,30 @@ def test_a_missing_extra_is_a_warning_at_the_method(folder, model, monkeypatch):
     assert "pip install" in found["fix"]
 
 
+@pytest.mark.parametrize(
+    ("clause", "module"),
+    [
+        ('model prod from "m.onnx"', "onnxruntime"),
+        ('text grade embed "a/b"', "sentence_transformers"),
+    ],
+)
+def test_a_missing_extra_of_a_dataset_is_a_warning(clause, module, folder, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    (folder / "m.onnx").touch()
+    (folder / "m.fairml").write_text(model(clause))
+    (found,) = json.loads(fairml("check", "m.fairml", "--format", "json").stdout)
+    assert (found["code"], found["line"]) == ("not-installed", 5)
+    assert module in found["message"]
+
+
+def test_checking_opens_no_fitted_model(folder, model):
+    # Loading this pickle would make the folder "opened".
+    (folder / "m.pkl").write_bytes(b"cos\nmkdir\n(S'opened'\ntR.")
+    (folder / "m.fairml").write_text(model('model prod from "m.pkl"'))
+    assert fairml("check", "m.fairml").exit_code == 0
+    assert not (folder / "opened").exists()
+
+
 @pytest.mark.parametrize("command", [["check"], ["generate", "--target", "fairlearn"]])
 @pytest.mark.parametrize(
     ("name", "said"),
@@ -65,6 +89,12 @@ def test_textx_shows_our_errors(command, name, said, files, caplog):
     result = CliRunner().invoke(textx_command, [*command, f"{name}.fairml"])
     assert isinstance(result.exception, SystemExit) and result.exit_code == 1
     assert said in caplog.text
+
+
+def test_textx_draws_a_model(files, folder):
+    result = CliRunner().invoke(textx_command, ["generate", "good.fairml", "--target", "dot"])
+    assert result.exit_code == 0
+    assert "LogisticRegression" in (folder / "good.dot").read_text()
 
 
 def test_textx_hands_a_generator_the_checked_model(files, caplog):

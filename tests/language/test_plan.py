@@ -134,7 +134,7 @@ def test_every_clause_of_an_experiment(folder, model):
     )
     assert isinstance(study.classifiers[0].arguments["max_features"], float)
     assert study.prepare == (Step("Resample", None, "pre", {"alpha": 0.5}),)
-    assert study.mitigations == (
+    assert tuple(study.mitigations) == (
         (
             (
                 Step("LocalMassaging", None, "pre", {"within": "region"}),

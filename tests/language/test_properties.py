@@ -39,6 +39,14 @@ experiment e on d {
   scale minmax seed 1 repeat 2 analyze SubgroupScan(over = [a, b]) test on later
 }
 audit a on d { prediction x favorable top 30% ignore groups below 2% require accuracy >= 0.5 }
+dataset more {
+  source "loans.csv" source "people.csv" join on id missing 0 in age model prod text region
+  label age out of income protected tribe probabilities(a = score, b = survey) privileged "a"
+}
+audit b on more {
+  prediction prod favorable >= 60% prediction grade favorable "a" among faith != "other"
+  controls race over month(id) about tool = "T" require disparate_impact >= baseline * 0.9 - 1%
+}
 """
 TOKENS = [token.text for token in tokenize(WHOLE)]
 ODD = [
@@ -137,6 +145,8 @@ EXTRAS = [
     "prepare Resample(alpha = sweep 0..1 count 3)",
     "classifier my.Own(a = [1, [x]], b = none)",
     "mitigation auto",
+    'prediction p favorable bottom 5 among q != "a" require f1 >= baseline - 1% over year(t)',
+    'classifier SVC(class_weight = [favorable = 2]) about title = "\\"" forbid random decisions',
     "repeat 2 seed 3 scale none ignore groups below 2% forbid protected at decision",
 ]
 

@@ -52,6 +52,13 @@ IN_STUDY = {
     "half of above median": "prediction score favorable above",
     "half of with confidence": "require accuracy >= 0.7 confidence",
     "select without direction": "select accuracy",
+    "test without favorable": "prediction score >= 0.5",
+    "unknown period": "over day(applied)",
+    "factor before the baseline": "require accuracy >= 0.99 * baseline",
+    "range around the baseline": "require accuracy in baseline..1",
+    "single equals after among": 'prediction score favorable 1 among region = "north"',
+    "half of forbid": "forbid random",
+    "weights as in Python": 'classifier SVC(class_weight = {"refused": 2})',
     "decimal comma": "classifier GaussianNB\nrequire disparate_impact >= 0,8",
 }
 WHOLE = {

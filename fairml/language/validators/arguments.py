@@ -200,8 +200,6 @@ def _report_type(
         edit = value.lower()
     elif value in (0, 1) and "bool" in kinds:
         edit = str(bool(value)).lower()
-    elif "list" in kinds and is_number(value) and not kinds & {"int", "float", "by_column"}:
-        edit = f"[{node.span.text}]"
     elif is_number(value) and kinds == {"text"}:
         edit = f'"{node.span.text}"'
     shown = f"{value:g}" if is_number(value) and ".." in node.span.text else node.span.text

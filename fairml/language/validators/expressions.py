@@ -153,7 +153,7 @@ class Typing:
             return None
         if bare := _BARE_DATE.fullmatch(node.span.text):
             dated = f'date("{bare["iso"]}")' if bare["iso"] else None
-            fix = f"Write {as_code(dated or FUNCTIONS['date'][2])}."
+            fix = f"Write `{dated}`." if dated else f"Write it like `{FUNCTIONS['date'][2]}`."
             self._error(node, "This is read as arithmetic, but it looks like a date.", fix, dated)
             return None
         # One date minus another is a number of days.
