@@ -135,9 +135,9 @@ class Metric(Entry):
     rate: str | None = None
     # The nearest metric that needs no privileged side.
     without_sides: str | None = None
-    # For a difference, the ratio that shows the same gap where the outcome is rare.
-    as_ratio: str | None = None
     needs_controls: bool = False
+    # It has no value for groups that are known only by their probabilities.
+    needs_known_groups: bool = False
     # A study without `metrics` measures it, where it applies.
     default: bool = False
 

@@ -23,20 +23,6 @@ from fairml.language.model import (
 from fairml.language.values import entry_for
 from fairml.names import fold
 
-_TWO_SIDED = (
-    "statistical_parity_difference",
-    "disparate_impact",
-    "equal_opportunity_difference",
-    "average_odds_difference",
-    "mean_prediction_difference",
-    "mean_squared_error_difference",
-)
-_ALL_GROUPS = (
-    "demographic_parity_difference",
-    "demographic_parity_ratio",
-    "equal_opportunity_gap",
-    "equalized_odds_difference",
-)
 _PERFORMANCE = (
     "accuracy",
     "balanced_accuracy",
@@ -187,6 +173,7 @@ class Facts:
             "scores": metric.needs_scores and not self.has_scores,
             "repair": metric.needs_repair and not self.repairs_features,
             "controls": metric.needs_controls and not self.study.names("controls"),
+            "groups": (metric.needs_controls or metric.needs_known_groups) and bool(self.estimated),
             "sides": metric.needs_sides and not any(map(has_sides, self.groupings)),
         }
         return next((what for what in lacks if lacks[what]), None)
@@ -194,9 +181,9 @@ class Facts:
     @cached_property
     def default_metrics(self) -> list[str]:
         names = [*(_PERFORMANCE if self.has_predictions else ("base_rate", "mean_prediction"))]
-        names += _TWO_SIDED
-        if not all(map(has_sides, self.groupings)):
-            names += _ALL_GROUPS
+        families = ["two-sided"] + ["all-groups"] * (not all(map(has_sides, self.groupings)))
+        names += [one.name for one in METRICS.values() if one.default and one.family in families]
+        names += [one.name for one in METRICS.values() if one.needs_controls]
         names += (
             ["rms_tpr_gap", "class_share_gap"] if self.task == "multiclass" else ["theil_index"]
         )

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from support import record, run_model
+from support import records, run_model
 
 from fairml.catalog import ESTIMATORS
 
@@ -20,6 +20,10 @@ LABELS["regression"] = FEATURES[:, 0] + 1
 FIXED = {"verbose", "verbosity", "max_iter", "n_estimators", "n_jobs"}
 # These fits fail by their arithmetic on the data, which no setting alone decides.
 UNSTABLE = ("non-finite", "under-/overflow", "Negative values")
+
+
+def marked(name, *more):
+    return pytest.param(name, *more, marks=[pytest.mark.heavy] * bool(ESTIMATORS[name].extra))
 
 
 def values_of(parameter):
@@ -44,7 +48,7 @@ def failure(entry, arguments, task):
     return None
 
 
-@pytest.mark.parametrize("name", [name for name, entry in ESTIMATORS.items() if entry.path])
+@pytest.mark.parametrize("name", [marked(name) for name, entry in ESTIMATORS.items() if entry.path])
 def test_a_setting_is_refused_just_where_the_fit_fails(name):
     entry, draw = ESTIMATORS[name], random.Random(0)
     if entry.extra:
@@ -86,14 +90,11 @@ def selection_rate(tmp_path):
     def measure(classifier):
         text = 'dataset d { source "rows.csv" label y favorable "yes" protected g }'
         text += f"experiment e on d {{ classifier {classifier} metrics selection_rate }}"
-        results = run_model(text, tmp_path)
-        return record(results, "measures", split="test", classifier=results_name(results))["value"]
+        measures = records(run_model(text, tmp_path), "measures", split="test")
+        (value,) = [one["value"] for one in measures if one["classifier"]]
+        return value
 
     return measure
-
-
-def results_name(results):
-    return record(results, "variants", kind="classifier")["classifier"]
 
 
 def test_class_weights_reach_the_class_that_they_name(selection_rate):
@@ -104,9 +105,9 @@ def test_class_weights_reach_the_class_that_they_name(selection_rate):
 @pytest.mark.parametrize(
     ("name", "setting"),
     [
-        ("HistGradientBoostingClassifier", "monotonic_cst"),
-        ("XGBClassifier", "monotone_constraints"),
-        ("LGBMClassifier", "monotone_constraints"),
+        marked("HistGradientBoostingClassifier", "monotonic_cst"),
+        marked("XGBClassifier", "monotone_constraints"),
+        marked("LGBMClassifier", "monotone_constraints"),
     ],
 )
 def test_a_direction_reaches_the_column_that_it_names(name, setting, selection_rate):

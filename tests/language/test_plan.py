@@ -64,6 +64,12 @@ def test_defaults(planned):
             "experiment",
             ["accuracy", "balanced_accuracy", *ALL_GROUPS, "theil_index"],
         ),
+        (
+            "",
+            "controls age",
+            "audit",
+            ["base_rate", *TWO_SIDED[:2], "adjusted_difference", "adjusted_odds_ratio"],
+        ),
         ("", "mitigation Reweighing", "experiment", ["base_rate", *TWO_SIDED[:2]]),
         (
             "protected sex privileged 'male'\nprotected race",

@@ -64,9 +64,9 @@ EXPERIMENTS = {
         "classifier sklearn.neighbors.KNeighborsClassifier\nprepare Reweighing",
         "ignored-weights",
     ),
-    "weights before a reduction": (
+    "weights before a method that drops them": (
         "",
-        LINEAR + "mitigation Reweighing then GridSearch",
+        LINEAR + "mitigation Reweighing then LFR",
         "ignored-weights",
     ),
     "weight column and no taker": (
@@ -74,9 +74,9 @@ EXPERIMENTS = {
         "classifier KNeighborsClassifier",
         "ignored-weights",
     ),
-    "weight column and a reduction": (
+    "weight column and a method that drops it": (
         "weight survey",
-        LINEAR + "mitigation GridSearch",
+        LINEAR + "mitigation LFR",
         "ignored-weights",
     ),
     "post before pre": ("", LINEAR + "mitigation EqualizedOdds then Reweighing", "stage-order"),
@@ -166,6 +166,11 @@ EXPERIMENTS = {
         LINEAR + 'prediction grade favorable "a"\nselect max roc_auc',
         "bad-goal",
     ),
+    "select by scores that a method lacks": (
+        "",
+        LINEAR + "mitigation EqualizedOdds\nselect max roc_auc",
+        "bad-goal",
+    ),
     "baseline without one": (
         "",
         "mitigation PrejudiceRemover\nrequire accuracy >= baseline",
@@ -243,6 +248,13 @@ AUDITS = {
     "baseline of one prediction": ("", SCORE + "require accuracy >= baseline", "no-baseline"),
     "adjusted without controls": ("", "metrics adjusted_difference", "metric-not-applicable"),
     "controls without a use": ("", "controls age\nmetrics disparate_impact", "no-effect"),
+    "controls of classes": ("label grade multiclass", "controls age", "no-effect"),
+    "controls of estimated groups": (
+        f'{ESTIMATED} privileged "white"',
+        "controls age",
+        "no-effect",
+    ),
+    "bins of a binary label": ("", SCORE + "metrics rms_tpr_gap(bins = 3)", "wrong-task"),
     "the group as a control": ("", "controls age, sex", "conflict"),
     "the outcome as a control": ("", "controls decision", "conflict"),
     "periods of a number": ("derive twice = age * 2", "over month(twice)", "wrong-type"),

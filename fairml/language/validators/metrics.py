@@ -7,7 +7,12 @@ from fairml.language.forms import FORMS
 from fairml.language.model import Call, Goal, Require, Select, Threshold
 from fairml.language.validators.columns import Columns
 from fairml.language.validators.names import check_call, check_task
-from fairml.language.validators.needs import require_classifier, require_sides, require_validation
+from fairml.language.validators.needs import (
+    require_classifier,
+    require_known_groups,
+    require_sides,
+    require_validation,
+)
 from fairml.language.validators.requirements import check_requirements
 from fairml.language.wording import as_code
 
@@ -59,11 +64,18 @@ def _check_applies(
     """A metric that is `judged` must have a value for every grouping in `protect`."""
     if not facts.certain or not check_task(call, metric, facts, diagnostics):
         return
+    bins = [argument for argument in call.arguments if argument.name.text.lower() == "bins"]
+    if bins and metric.parameter("bins") and facts.task != "regression":
+        message = f"`bins` divides a continuous label, and this one is {facts.label_kind}."
+        diagnostics.error("wrong-task", bins[0].span, message, "Remove the argument.")
     lack, name = facts.lack(metric), f"`{metric.name}`"
     is_audit = facts.study.kind == "audit"
     if lack == "label":
         message = f"{name} needs the true outcomes, and the dataset has no label."
         fix = f"Add one, like `{FORMS['label']}`."
+    elif lack == "groups":
+        require_known_groups(facts, call, diagnostics)
+        return
     elif lack == "controls":
         message = f"{name} adjusts for legitimate factors, and the study names none."
         fix = f"Add a clause like `{FORMS['controls']}`."

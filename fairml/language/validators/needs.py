@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from fairml.catalog import MITIGATIONS
 from fairml.language.constants import write_name
 from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.facts import Facts, Grouping
 from fairml.language.forms import FORMS
 from fairml.language.model import Call, Split
 from fairml.language.spans import Span
+from fairml.language.values import entry_for
 from fairml.language.wording import as_code
 
 
@@ -71,7 +73,9 @@ def require_known_groups(facts: Facts, call: Call, diagnostics: Diagnostics) -> 
         message = (
             f"`{call.name.text}` needs each row's group, and {as_code(column.text)} is estimated."
         )
-        fix = "Leave it out of `protect`. Of the mitigations, `auto` works with probabilities."
+        fix = "Remove it, or leave that column out of `protect`."
+        if entry_for(call, MITIGATIONS):
+            fix = "Use `mitigation auto`, which works with probabilities."
         diagnostics.error(
             "conflict", call.name.span, message, fix, see=(column.span, "declared here")
         )

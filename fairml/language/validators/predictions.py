@@ -77,26 +77,37 @@ def _check_as_variant(clause: Prediction, facts: Facts, diagnostics: Diagnostics
 
 def _check_controls(facts: Facts, diagnostics: Diagnostics) -> None:
     controls = facts.study.names("controls")
-    judged = {fold(one.column.text) for grouping in facts.groupings for one in grouping}
+    judged = set(facts.protected)
     judged |= {fold(name.text) for role, name in roles_of(facts.dataset) if role == "a probability"}
     outcomes = {fold(clause.column.text) for clause in facts.predictions}
-    if facts.label and not facts.has_predictions:
-        outcomes = {fold(facts.label.column.text)}
+    if facts.label:
+        outcomes.add(fold(facts.label.column.text))
     for name in controls:
         if fold(name.text) in judged:
-            message = (
-                f"{as_code(name.text)} is a group that is judged; it would explain its own gap."
-            )
-            fix = "Take it out of `controls`, or leave it out of `protect`."
+            message = f"{as_code(name.text)} is protected, so it is no legitimate factor."
+            fix = "Take it out of `controls`. To compare within its groups, use `within`."
             diagnostics.error("conflict", name.span, message, fix)
         elif fold(name.text) in outcomes:
-            message = f"{as_code(name.text)} is the outcome that is judged."
+            message = f"{as_code(name.text)} is an outcome, and no factor that explains one."
             diagnostics.error("conflict", name.span, message, "Take it out of `controls`.")
-    calls = [node for node in facts.study.walk() if isinstance(node, Call)] if controls else []
-    adjusts = any(getattr(entry_for(call, METRICS), "needs_controls", False) for call in calls)
-    if controls and facts.certain and facts.study.calls("metrics") and not adjusts:
-        message = "No metric of this study is adjusted, so the controls are not used."
-        diagnostics.warning("no-effect", controls[0].span, message, "Add `adjusted_difference`.")
+    if controls and facts.certain and not _adjusts(facts):
+        message = "No metric of this study is adjusted, so the controls would not be used."
+        reasons = {
+            "task": "Remove them: the adjusted metrics need a binary or continuous label.",
+            "groups": "Remove them: the adjusted metrics need each row's own group.",
+            "sides": "Name a `privileged` side in the dataset.",
+        }
+        lack = facts.lack(METRICS["adjusted_difference"])
+        fix = reasons.get(lack or "", "Add `adjusted_difference` to `metrics`.")
+        report = diagnostics.error if lack else diagnostics.warning
+        report("no-effect", controls[0].span, message, fix)
+
+
+def _adjusts(facts: Facts) -> bool:
+    named = [entry_for(node, METRICS) for node in facts.study.walk() if isinstance(node, Call)]
+    if not facts.study.calls("metrics"):
+        named += [METRICS[name] for name in facts.default_metrics]
+    return any(metric and metric.needs_controls for metric in named)
 
 
 def _check_over(over: Over, facts: Facts, columns: Columns, diagnostics: Diagnostics) -> None:
