@@ -124,15 +124,22 @@ class SmallGroups:
 
 def open_sides(requirements: Sequence[Requirement]) -> list[Metric]:
     """The two-sided metrics on which no requirement bounds the side that harms the unprivileged."""
-    bounded = [
-        (one.metric, side)
-        for one in requirements
-        for side, ends in (("below", (one.low, one.at_least)), ("above", (one.high, one.at_most)))
-        if ends != (None, None)
-    ]
-    metrics = {str(one.metric): one.metric for one in requirements if one.metric.name in METRICS}
-    harms = ((metric, METRICS[metric.name].harms) for metric in metrics.values())
-    return [metric for metric, side in harms if side and (metric, side) not in bounded]
+    known = [one for one in requirements if one.metric.name in METRICS]
+    guarded = [one.metric for one in known if _guards_the_unprivileged(one)]
+    return list(
+        {str(one.metric): one.metric for one in known if one.metric not in guarded}.values()
+    )
+
+
+def _guards_the_unprivileged(requirement: Requirement) -> bool:
+    """A bound at the very end of the metric's range guards nothing."""
+    entry, low, high = METRICS[requirement.metric.name], requirement.low, requirement.high
+    least, most = entry.bounds
+    if entry.harms == "below":
+        return bool(requirement.at_least) or (low is not None and (least is None or low > least))
+    if entry.harms == "above":
+        return bool(requirement.at_most) or (high is not None and (most is None or high < most))
+    return True
 
 
 def spell_call(name: str, arguments: Mapping[str, Any]) -> str:

@@ -230,6 +230,11 @@ AUDITS = {
         SCORE + "require false_negative_rate_ratio >= 0.8",
         "bad-requirement",
     ),
+    "harmful side bounded in name only": (
+        "",
+        "require disparate_impact in 0..1.25",
+        "bad-requirement",
+    ),
     "harmful side open beside another stratum": (
         "",
         "require disparate_impact <= 1.25\nrequire disparate_impact(within = region) >= 0.8",

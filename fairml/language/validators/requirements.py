@@ -87,8 +87,12 @@ def _check_baseline(bound: Baseline, facts: Facts, diagnostics: Diagnostics) -> 
 def _report_open_side(clause: Require, metric: Metric, diagnostics: Diagnostics) -> None:
     """The edit mirrors the one bound around the ideal value."""
     assert metric.ideal is not None
-    end, edit = clause.low or clause.high, None
-    if isinstance(end, Literal) and (bound := constant(end)) != metric.ideal:
+    end, edit = clause.high if metric.harms == "below" else clause.low, None
+    if (
+        isinstance(end, Literal)
+        and (bound := constant(end)) != metric.ideal
+        and _is_possible(bound, metric)
+    ):
         mirrored = -bound if metric.ideal == 0 else 1 / bound if bound > 0 else None
         edit = mirrored and "in {:.3g}..{:.3g}".format(*sorted([bound, mirrored]))
     direction, operator = ("low", ">=") if metric.harms == "below" else ("high", "<=")
@@ -96,8 +100,13 @@ def _report_open_side(clause: Require, metric: Metric, diagnostics: Diagnostics)
         f"A {direction} `{metric.name}` harms the unprivileged, "
         f"and this would pass however {direction} it is."
     )
-    fix = f"Write `{edit}`." if edit else f"Also require it to be `{operator}` some bound."
+    fix = f"Write `{edit}`." if edit else f"Bound that side too, with `{operator}`."
     diagnostics.error("bad-requirement", _bound_span(clause), message, fix, edit=edit or None)
+
+
+def _is_possible(value: float, metric: Metric) -> bool:
+    least, most = metric.bounds
+    return (least is None or least < value) and (most is None or value < most)
 
 
 def _check_operator(clause: Require, diagnostics: Diagnostics) -> None:
