@@ -11,6 +11,7 @@ from fairml.engine.overview import study_record
 from fairml.errors import FairMLError
 from fairml.measure import (
     BackendMetrics,
+    Baseline,
     Measured,
     Outcomes,
     Summary,
@@ -56,7 +57,7 @@ def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
                 f"No row meets `among {decisions.among.text}`, so the prediction "
                 f"{decisions.column} has nobody to be judged on."
             )
-        baseline = first or "itself"
+        baseline: Baseline = first or "itself"
         measured = assess(found.summary, audit, census, backend_metrics, audit.seed, baseline)
         first = first or measured
         if decisions and decisions.lower_is_better:

@@ -15,7 +15,7 @@ from fairml.measure.changes import paired_change
 from fairml.measure.definitions import entry_of
 from fairml.measure.estimates import Estimate, plain, worst
 from fairml.measure.groups import HEADLINE, group_records
-from fairml.measure.records import Question, bare, of_metric
+from fairml.measure.records import Question, bare, keys_of
 from fairml.measure.request import Attributes, Breakdown, Request, refuse_open_sides
 from fairml.measure.significance import holm
 from fairml.measure.summary import Summary
@@ -90,7 +90,9 @@ def assess(
     for question in _questions(whole):
         record, verdict = whole.measure(question)
         side_effect = question.attributes not in (None, *request.protected)
-        tables["measures"].append({**record, "verdict": verdict, "side_effect": side_effect})
+        tables["measures"].append(
+            {**record, "verdict": verdict, "side_effect": side_effect, "in_sample": False}
+        )
         for name, period in {} if side_effect else periods.items():
             record, verdict = period.measure(question)
             latest = [name] == dated[-1:]
@@ -117,7 +119,7 @@ def changes(before: Measured, after: Measured, baseline: str) -> list[Change]:
         old, new = (each.whole.measurer(metric) for each in (before, after))
         records.append(
             {
-                **of_metric(metric, attributes and new.comparison(attributes).axis.title),
+                **keys_of(question, new),
                 "baseline": baseline,
                 "before": old.estimate(metric, attributes).value,
                 "after": new.estimate(metric, attributes).value,
@@ -160,9 +162,10 @@ def _additions(verdicts: Verdicts) -> Iterator[Measure]:
             else:
                 found = Estimate(plain(values[name]))
             yield {
-                **bare(of_metric(Metric(name), measurer.comparison(attributes).axis.title), found),
+                **bare(keys_of(Question(Metric(name), attributes), measurer), found),
                 "verdict": "undefined" if found.value is None else None,
                 "side_effect": attributes not in verdicts.request.protected,
+                "in_sample": False,
             }
 
 

@@ -27,6 +27,11 @@ class Question:
     group: int | None = None
 
 
+def keys_of(question: Question, measurer: Measurer) -> OfMetric:
+    title = measurer.comparison(question.attributes).axis.title
+    return of_metric(question.metric, title if question.attributes else None)
+
+
 def of_metric(metric: Metric, attribute: str | None) -> OfMetric:
     return {
         "attribute": attribute,
@@ -70,8 +75,7 @@ def described(
     everyone: Measurer,
 ) -> Estimated:
     """`measurer` made the estimate; `everyone` has the rows without a label too."""
-    comparison = measurer.comparison(question.attributes, question.group)
-    record = bare(of_metric(question.metric, question.attributes and comparison.axis.title), found)
+    record = bare(keys_of(question, measurer), found)
     record["range"] = allowed.ends if allowed else None
     _add_rows(record, question, found, measurer, everyone)
     if found.value is not None and question.attributes:

@@ -209,8 +209,9 @@ class Verdicts:
             return None
         # Where only the approved have labels, their error rates are equal by construction.
         rate = formula_of(metric).rate
-        forced = not rate.values and set(rate.over) <= {FAVOURABLE, UNFAVOURABLE}
-        sole = forced and _sole_outcome(self.labelled.whole(attributes), groups, self.request)
+        if rate.values or not set(rate.over) <= {FAVOURABLE, UNFAVOURABLE}:
+            return None
+        sole = _sole_outcome(self.labelled.whole(attributes), groups, self.request)
         return f"{sole} among the labelled rows, so the comparison is empty." if sole else None
 
 

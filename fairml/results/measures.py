@@ -74,14 +74,12 @@ class Estimated(OfMetric, Interval):
     least_squares: Interval | None
 
 
-class _InSample(TypedDict, total=False):
-    in_sample: bool
-
-
-class Measure(Estimated, _InSample):
+class Measure(Estimated):
     # None where the metric has no range.
     verdict: Verdict | None
     side_effect: bool
+    # The variant was fitted on these rows.
+    in_sample: bool
 
 
 class RequirementCheck(Estimated):

@@ -190,17 +190,6 @@ def test_the_rows_needed_do_settle_the_verdict(tmp_path):
     assert found["rows_needed"] is None
 
 
-@pytest.mark.parametrize(("times", "expected"), [(1, False), (100, True)])
-def test_a_reversal_is_reported_only_beyond_noise(tmp_path, times, expected):
-    clerks = selections(a=(80, 100), b=(20, 100)).assign(job="clerk")
-    nurses = selections(a=(4, 10), b=(5, 10)).assign(job="nurse")
-    table = pd.concat([clerks, nurses] * times)
-    result = judged(tmp_path, table, metrics=[fm.Metric("disparate_impact", {"within": "job"})])
-    assert {each["reversed"] for each in records(result.tables, "strata", stratum="nurse")} == {
-        expected
-    }
-
-
 @pytest.mark.parametrize(
     ("metric", "groups"),
     [("disparate_impact", {}), ("demographic_parity_ratio", {"c": (190, 400), "d": (480, 1000)})],

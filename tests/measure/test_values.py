@@ -133,7 +133,8 @@ def test_conditional_metrics_match_the_admissions_example_of_zliobaite_et_al(tmp
 
 
 @pytest.mark.parametrize("privileged", ["a", None])
-def test_a_stratum_that_contradicts_the_whole_is_marked(tmp_path, privileged):
+@pytest.mark.parametrize("times", [1, 20])
+def test_a_stratum_that_contradicts_the_whole_beyond_noise_is_marked(tmp_path, privileged, times):
     table = counted(
         ["g", "job", "y"],
         {
@@ -152,9 +153,10 @@ def test_a_stratum_that_contradicts_the_whole_is_marked(tmp_path, privileged):
         },
     )
     metric = fm.Metric("demographic_parity_difference", {"within": "job"})
+    table = pd.concat([table] * times)
     result = measured(table, audit_of(dataset_of(table, tmp_path, privileged=privileged), metric))
     turned = {found["stratum"]: found["reversed"] for found in result.tables["strata"]}
-    assert turned == {"easy": True, "hard": False}
+    assert turned == {"easy": times > 1, "hard": False}
     assert result.value(metric) == pytest.approx(0.1)
 
 

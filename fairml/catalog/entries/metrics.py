@@ -62,7 +62,7 @@ def _ratio(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
 
 def _gap(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
     metric = _difference(name, help, rate, family="all-groups", needs_sides=False, harms=None)
-    return replace(metric, **{"bounds": SHARE, "customary": (0.0, SMALL_DIFFERENCE[1])} | traits)
+    return replace(replace(metric, bounds=SHARE, customary=(0.0, SMALL_DIFFERENCE[1])), **traits)
 
 
 def _smallest_ratio(name: str, help: str, rate: str | None, **traits: Any) -> Metric:
