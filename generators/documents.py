@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from .program import Program
+from .walkthrough import opening, steps_of
 
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -30,12 +31,17 @@ def notebook(program: Program) -> str:
     cells = [narration("opening"), ("code", f"{program.imports}\n\nHERE = Path.cwd()")]
     for section in program.sections:
         cells += [narration(section.topic, section.subject, section.title), ("code", section.code)]
+    cells += [narration("walkthrough"), ("code", opening(program.plan))]
+    for section in program.sections:
+        if section.topic == "study":
+            for step in steps_of(section.subject, section.variable.lower()):
+                cells += [narration(step.topic, step.subject, step.title), ("code", step.code)]
     folder = json.dumps(f"{file_stem(program)}_results")
     cells += [
-        narration("run"),
-        ("code", "from fairml import report\n\nrun = fm.run(PROJECT)\nreport.show(run.results)"),
+        narration("report"),
+        ("code", "run = walkthrough.finish()\nrun"),
         narration("save"),
-        ("code", f"from fairml.cli.script import save\n\nsave(run, HERE / {folder})"),
+        ("code", f"run.save(HERE / {folder})"),
     ]
     document = {
         "cells": [_cell(index, kind, text) for index, (kind, text) in enumerate(cells)],

@@ -33,6 +33,8 @@ class Section:
     subject: Any
     title: str
     code: str
+    # The Python name of a study.
+    variable: str = ""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class _Writer:
     def _study(self, study: Audit | Experiment, variable: str) -> Section:
         writer = StudyWriter(self.backend, study, self.datasets, self.functions)
         title = f"{type(study).__name__} {study.name}"
-        return Section("study", study, title, f"{variable} = {writer.write(study)}")
+        return Section("study", study, title, f"{variable} = {writer.write(study)}", variable)
 
     def _project(self) -> str:
         methods = {name: self.backend.method(name) for name in self.steps}

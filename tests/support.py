@@ -96,12 +96,14 @@ def flags_of(fitted):
 
 def run_model(text, folder, backend="fairlearn", **options):
     """Run a model in this process, as `fairml run -o folder/out` does, and return its results."""
-    from fairml.cli.running import run_script, script_for
+    from fairml.api.scripts import script_for
 
     model = Path(folder) / "model.fairml"
     model.write_text(text, encoding="utf-8")
     options = fm.Options(**{"jobs": 1, "cache": False, **options})
-    return run_script(script_for(model, backend, Path(folder) / "out"), options)
+    run = script_for(model, backend, Path(folder) / "out").run(options)
+    run.save(Path(folder) / "out")
+    return run.results
 
 
 def records(results, table, **where):

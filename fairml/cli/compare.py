@@ -5,28 +5,33 @@ from typing import Any
 
 import click
 
-from fairml.cli.options import MODEL, default_output, run_options
+from fairml.cli.options import MODEL, default_output, options_of, refit_command, run_options
 
 
 @click.command("compare")
 @MODEL
 @run_options
-def command(model: Path, output: Path | None, overwrite: bool, **effort: Any) -> None:
+def command(
+    model: Path, data: dict[str, Path], output: Path | None, overwrite: bool, **effort: Any
+) -> None:
     """Run a model on every backend, compare them, and select across them."""
-    from fairml.cli.running import checked_plan, scripts_for
-    from fairml.cli.terminal import finish, showing_progress
-    from fairml.generators.backends import all_backends
+    from fairml.api.folder import output_folder
+    from fairml.api.planning import Given
+    from fairml.api.scripts import scripts_for_all
+    from fairml.cli.terminal import finish, warn
 
     output = output or default_output(model)
-    places = [(backend, output / name) for name, backend in all_backends().items()]
-    scripts = scripts_for(checked_plan(model), places)
+    scripts = scripts_for_all(model, output, Given(data), warn)
 
     from rich.console import Console
 
-    from fairml.cli.comparing import compare_scripts
+    from fairml.api.comparing import compare_scripts
     from fairml.report import print_comparison
 
-    with showing_progress(**effort) as options:
-        results, comparison = compare_scripts(scripts, output, options, overwrite)
-    print_comparison(comparison, Console())
-    finish(results.values(), comparison.passed, output)
+    refit = refit_command(["fairml", "compare", str(model.resolve())], data, output)
+    with output_folder(output, overwrite) as folder:
+        folder.check({f"{each.backend}/{each.path.name}": each.text.encode() for each in scripts})
+        compared = compare_scripts(scripts, options_of(**effort))
+        folder.publish(compared.files(refit))
+    print_comparison(compared.comparison, Console())
+    finish(compared, output)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fairml.cli.options import MODEL, default_output, run_options
+from fairml.cli.options import MODEL, default_output, options_of, refit_command, run_options
 
 
 @click.command("run")
@@ -18,14 +18,24 @@ from fairml.cli.options import MODEL, default_output, run_options
 )
 @run_options
 def command(
-    model: Path, backend: str | None, output: Path | None, overwrite: bool, **effort: Any
+    model: Path,
+    backend: str | None,
+    data: dict[str, Path],
+    output: Path | None,
+    overwrite: bool,
+    **effort: Any,
 ) -> None:
     """Run a model on one backend, and write the results and the report."""
-    from fairml.cli.running import run_script, script_for
-    from fairml.cli.terminal import finish_run, showing_progress
+    from fairml.api.folder import output_folder
+    from fairml.api.planning import Given
+    from fairml.api.scripts import script_for
+    from fairml.cli.terminal import finish_run, warn
 
     output = output or default_output(model)
-    script = script_for(model, backend, output)
-    with showing_progress(**effort) as options:
-        results = run_script(script, options, overwrite)
-    finish_run(results, output)
+    script = script_for(model, backend, output, Given(data), warn)
+    again = ["fairml", "run", str(model.resolve()), "--backend", script.backend]
+    with output_folder(output, overwrite) as folder:
+        folder.check({script.path.name: script.text.encode()})
+        run = script.run(options_of(**effort))
+        folder.publish(run.files(refit_command(again, data, output)))
+    finish_run(run, output)

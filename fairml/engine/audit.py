@@ -1,13 +1,15 @@
 """Audits: judging labels or existing decisions, with nothing fitted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from fairml.data import Census, Data, audit_proxies, load_for, stream
 from fairml.engine.decisions import read_decisions
-from fairml.engine.judging import FLAGS
-from fairml.engine.overview import study_record
+from fairml.engine.overview import StudyOutput, sources_of, study_record
+from fairml.engine.row_facts import RowFacts
+from fairml.engine.rules import describe_rule, prediction_name
 from fairml.errors import FairMLError
 from fairml.measure import (
     BackendMetrics,
@@ -21,7 +23,16 @@ from fairml.measure import (
     needs_people,
     needs_rows,
 )
-from fairml.results import Record, Tables, add_measured, all_passed, empty_tables, variant_record
+from fairml.results import (
+    DetailTable,
+    Keys,
+    VariantRecord,
+    add_measured,
+    all_passed,
+    empty_tables,
+    flag,
+    new_variant,
+)
 from fairml.spec import Audit, Decisions
 
 
@@ -30,8 +41,9 @@ class Examined:
     """What reading the rows leaves of one prediction. It has no summary if `among` left no row."""
 
     summary: Summary | None
+    people: int = 0
     cutoff: float | None = None
-    details: Sequence[Record] = ()
+    details: Sequence[DetailTable] = ()
     failures: Sequence[str] = ()
 
 
@@ -44,10 +56,8 @@ def streams(audit: Audit) -> bool:
     return audit.dataset.streams and binary and not (ranked or reads_rows)
 
 
-def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
-    """The audit's records by table, and under "files" what it read."""
-    label = audit.dataset.label
-    examined, census = _streamed(audit) if streams(audit) else _in_memory(audit)
+def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> StudyOutput:
+    examined, census, facts = _streamed(audit) if streams(audit) else _in_memory(audit)
     tables = empty_tables()
     first: Measured | None = None
     for decisions, found in zip(audit.judged, examined, strict=True):
@@ -63,22 +73,20 @@ def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> Tables:
         if decisions and decisions.lower_is_better:
             for point in measured.tables["curves"]:
                 point["cutoff"] = round(1 - point["cutoff"], 12)
-        variant = _variant(audit, decisions)
-        variant.update(passed=measured.met, cutoff=found.cutoff)
+        variant = _variant(audit, decisions, census.counts["used"] - found.people)
+        variant["passed"], variant["cutoff"] = measured.met, found.cutoff
         if measured.trivial:
-            variant["flags"].append({"code": "trivial", "message": FLAGS["trivial"]})
+            flag(variant, "trivial")
         tables["variants"].append(variant)
-        add_measured(tables, variant, "all", measured.tables | {"details": [*found.details]})
+        add_measured(tables, variant, "all", {**measured.tables, "details": found.details})
 
-    study = study_record(audit, label.task if label else "binary", census.counts, census.warnings)
-    study["passed"] = all_passed([variant["passed"] for variant in tables["variants"]])
+    study = study_record(audit, census, facts)
+    study["passed"] = all_passed(variant["passed"] for variant in tables["variants"])
     study["failures"] = [failure for found in examined for failure in found.failures]
-    tables["proxies"] = [{"study": audit.name, **proxy} for proxy in audit_proxies(audit)]
-    files = [
-        {"dataset": audit.dataset.name, "name": file.name, "sha256": file.sha256}
-        for file in census.files
-    ]
-    return tables | {"studies": [study], "files": files}
+    tables["studies"].append(study)
+    proxies: Any = audit_proxies(audit)
+    tables["proxies"] += [{"study": audit.name} | proxy for proxy in proxies]
+    return StudyOutput(tables, sources_of(audit.dataset, census))
 
 
 def _stages(audit: Audit, data: Data) -> Iterator[tuple[Decisions | None, Data]]:
@@ -91,7 +99,7 @@ def _stages(audit: Audit, data: Data) -> Iterator[tuple[Decisions | None, Data]]
         yield decisions, stages[among.text if among else None]
 
 
-def _in_memory(audit: Audit) -> tuple[list[Examined], Census]:
+def _in_memory(audit: Audit) -> tuple[list[Examined], Census, RowFacts]:
     encoded = bool(audit.analyses or needs_features(audit))
     data = load_for(audit, features=encoded)
     data = data.expanded() if needs_people(audit) else data
@@ -99,48 +107,63 @@ def _in_memory(audit: Audit) -> tuple[list[Examined], Census]:
         _examined(audit, decisions, stage, encoded) if len(stage) else Examined(None)
         for decisions, stage in _stages(audit, data)
     ]
-    return examined, data.census
+    return examined, data.census, RowFacts.of(data)
 
 
 def _examined(audit: Audit, decisions: Decisions | None, data: Data, encoded: bool) -> Examined:
     prediction, cutoff = read_decisions(decisions, data) if decisions else (None, None)
     outcomes = Outcomes.of(data, slice(None), prediction)
     if not encoded:
-        return Examined(Summary.of(outcomes, audit), cutoff)
+        return Examined(Summary.of(outcomes, audit), data.people, cutoff)
     # Only here does an audit need scikit-learn.
     from fairml.engine.audit_analyses import analysed, encoded_rows
 
     rows = encoded_rows(audit, decisions, data)
     outcomes.features = rows.features if needs_features(audit) else None
     details = analysed(audit, decisions, cutoff, outcomes, rows)
-    return Examined(Summary.of(outcomes, audit), cutoff, *details)
+    return Examined(Summary.of(outcomes, audit), data.people, cutoff, *details)
 
 
-def _streamed(audit: Audit) -> tuple[list[Examined], Census]:
-    summaries, census = stream(audit, partial(_summaries, audit), _added)
-    return [Examined(each and each.named(census.group_name)) for each in summaries], census
+def _streamed(audit: Audit) -> tuple[list[Examined], Census, RowFacts]:
+    (examined, facts), census = stream(audit, partial(_of_batch, audit), _added)
+    named = [replace(e, summary=e.summary and e.summary.named(census.group_name)) for e in examined]
+    return named, census, facts
 
 
-def _summaries(audit: Audit, batch: Data) -> list[Summary | None]:
-    def summary(decisions: Decisions | None, stage: Data) -> Summary:
+def _of_batch(audit: Audit, batch: Data) -> tuple[list[Examined], RowFacts]:
+    def examined(decisions: Decisions | None, stage: Data) -> Examined:
         prediction = read_decisions(decisions, stage)[0] if decisions else None
-        return Summary.of(Outcomes.of(stage, slice(None), prediction), audit, keep_rows=False)
+        summary = Summary.of(Outcomes.of(stage, slice(None), prediction), audit, keep_rows=False)
+        return Examined(summary, stage.people)
 
-    return [summary(each, stage) if len(stage) else None for each, stage in _stages(audit, batch)]
+    stages = _stages(audit, batch)
+    return [examined(*each) if len(each[1]) else Examined(None) for each in stages], RowFacts.of(
+        batch
+    )
 
 
-def _added(first: list[Summary | None], second: list[Summary | None]) -> list[Summary | None]:
-    return [a + b if a and b else a or b for a, b in zip(first, second, strict=True)]
+def _added(
+    first: tuple[list[Examined], RowFacts], second: tuple[list[Examined], RowFacts]
+) -> tuple[list[Examined], RowFacts]:
+    def both(a: Examined, b: Examined) -> Examined:
+        summary = a.summary + b.summary if a.summary and b.summary else a.summary or b.summary
+        return Examined(summary, a.people + b.people)
+
+    return list(map(both, first[0], second[0])), first[1] + second[1]
 
 
-def _variant(audit: Audit, decisions: Decisions | None) -> Record:
-    name = decisions.column if decisions else "Labels"
-    if decisions and [other.column for other in audit.predictions].count(name) > 1:
-        name += f"({decisions.favorable})"
-    return variant_record(
+def _variant(audit: Audit, decisions: Decisions | None, left_out: int) -> VariantRecord:
+    name = prediction_name(audit, decisions) if decisions else "Labels"
+    keys = Keys(
         study=audit.name,
         variant=name,
         classifier=name if len(audit.predictions) > 1 else None,
-        kind="decisions" if decisions else "labels",
-        favorable=str(decisions.favorable) if decisions else None,
+        mitigation=None,
+        prepare=None,
+        threshold=None,
+        repeat=0,
     )
+    variant = new_variant(keys, "decisions" if decisions else "labels")
+    if decisions:
+        describe_rule(variant, decisions, audit.dataset, left_out)
+    return variant

@@ -10,7 +10,7 @@ from fairml.engine.details import run_analyses
 from fairml.measure import Outcomes
 from fairml.notes import Subject
 from fairml.predictors import Prediction
-from fairml.results import Record
+from fairml.results import DetailTable
 from fairml.rows import Rows
 from fairml.spec import Audit, Decisions
 
@@ -26,7 +26,7 @@ def encoded_rows(audit: Audit, decisions: Decisions | None, data: Data) -> Rows:
 
 def analysed(
     audit: Audit, decisions: Decisions | None, cutoff: float | None, outcomes: Outcomes, rows: Rows
-) -> tuple[list[Record], list[str]]:
+) -> tuple[list[DetailTable], list[str]]:
     """The tables of the analyses, on the labelled rows, and a sentence for each that failed."""
     data, judged = outcomes.data, outcomes.labelled()
     places = np.arange(len(data))[judged.positions]

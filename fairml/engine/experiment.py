@@ -1,182 +1,235 @@
 """Running an experiment: every round fitted, judged, selected from and analysed."""
 
-import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
 
-from fairml.data import Data, load, proxies
+from fairml.data import Data, load_for, proxies
 from fairml.engine.details import run_analyses
-from fairml.engine.judging import Judge, Judged
-from fairml.engine.overview import select_record, study_record
-from fairml.engine.rounds import Round, rounds
+from fairml.engine.existing import existing_steps, judged_rows
+from fairml.engine.overview import StudyOutput, sources_of, study_record
+from fairml.engine.project import Project
+from fairml.engine.recording import Judged
+from fairml.engine.round_run import RoundRun
+from fairml.engine.rounds import PARTS, Round, reads_features, rounds, trains
+from fairml.engine.row_facts import RowFacts
 from fairml.engine.schedule import fit_all
 from fairml.engine.spreadsheets import listing_files
 from fairml.engine.summaries import summaries
 from fairml.engine.test_on import cautions, split_name
-from fairml.engine.thresholds import settings
 from fairml.fits.cache import FitCache
-from fairml.fits.fitting import Fit
 from fairml.fits.options import Options
 from fairml.fits.variants import Variant, expand
-from fairml.measure.selection import choose
+from fairml.fits.workers import Workers
+from fairml.measure import refuse_open_sides
 from fairml.notes import Subject
-from fairml.predictors import Predictor, Thresholded
-from fairml.results import Tables, all_passed, empty_tables, keys_of
+from fairml.results import (
+    SplitRecord,
+    StudyRecord,
+    add_measured,
+    add_tables,
+    all_passed,
+    empty_tables,
+)
 from fairml.saving.saved import SelectedVariant
 from fairml.saving.unfamiliar import unseen_categories, unseen_gaps, unseen_groups
-from fairml.spec.study import Experiment
-from fairml.steps.learner import Goal
+from fairml.spec import Dataset, Experiment
 
 # Any split leaves a few rare categories out of the training rows.
 RARE = 0.1
 
 
-@dataclass(eq=False)
 class ExperimentRun:
-    experiment: Experiment
-    backend_metrics: Callable[..., Any] | None
-    algorithms: Mapping[str, str]
-    cache: FitCache | None
-    options: Options
-    tables: Tables = field(default_factory=empty_tables)
-    # Row-level CSV files by name, and the variant that the first round selected.
-    listings: dict[str, bytes] = field(default_factory=dict)
-    selected: SelectedVariant | None = None
-    failures: list[str] = field(default_factory=list)
+    """It does nothing until it is asked, so that a notebook can take its first round in steps."""
 
-    def run(self) -> None:
-        experiment = self.experiment
-        named = experiment.named_columns
-        data, *further = (load(d, also=named) for d in (experiment.dataset, *experiment.test_on))
-        record = study_record(experiment, data.task, data.counts, data.warnings)
-        record |= {"features": list(data.features), "failures": self.failures}
-        verdicts, test_sets = [], set()
-        # Predictors wait on disk, since a sweep of forests would not fit in memory.
-        with TemporaryDirectory(prefix="fairml-") as spill:
-            for round_, fits in self._fitted_rounds(data, further, Path(spill)):
-                verdicts.append(self._finish_round(round_, fits, Path(spill)))
-                test_sets.add(round_.test_set)
-                if round_.index == 0:
-                    parts = {"train": round_.train, **round_.held_out}
-                    record["parts"] = {name: len(part.rows) for name, part in parts.items()}
-                    record["imputed"] = dict(round_.encoder.imputed)
-                    # Splitting adds warnings of its own.
-                    record["warnings"] = [*data.warnings, *_unfamiliar(round_)]
-        for other in further:
-            record["warnings"] += cautions(other, record["parts"][split_name(other)])
-        record["same_test_rows"] = len(verdicts) > 1 and len(test_sets) == 1
-        self.tables["studies"].append(
-            record | {"rounds": len(verdicts), "passed": all_passed(verdicts)}
-        )
-        self.tables["summaries"] = summaries(self.tables["measures"]) if len(verdicts) > 1 else []
-        found = proxies(data, [protected.column for protected in experiment.dataset.protected])
-        self.tables["proxies"] = [{"study": experiment.name} | proxy for proxy in found]
-        self.tables["files"] = [
-            {"dataset": read.dataset.name, "name": file.name, "sha256": file.sha256}
-            for read in (data, *further)
-            for file in read.files
+    def __init__(
+        self, project: Project, experiment: Experiment, options: Options, cache: FitCache | None
+    ) -> None:
+        refuse_open_sides(experiment)
+        self.project, self.experiment = project, experiment
+        self._options, self._cache = options, cache
+        self._folder = TemporaryDirectory(prefix="fairml-", ignore_cleanup_errors=True)
+
+    @cached_property
+    def data(self) -> Data:
+        return self._load(self.experiment.dataset)
+
+    @cached_property
+    def further(self) -> list[Data]:
+        """The datasets of `test on`."""
+        return list(map(self._load, self.experiment.test_on))
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return expand(self.experiment, list(existing_steps(self.experiment, self.data)))
+
+    @cached_property
+    def first_round(self) -> RoundRun:
+        return self._start(next(self._rounds))
+
+    def fit(self, variants: Sequence[Variant], workers: Workers) -> None:
+        """Fit these variants in the first round, unless they have been."""
+        run = self.first_round
+        wanted = {*variants, *(run.unmitigated_of(v) for v in variants)}
+        wanted |= {run.baseline_of(variant) for variant in wanted if variant}
+        # A fit that is no variant of its own is not kept, so all that share it are fitted now.
+        shared = {v.shared_fit for v in variants if not v.existing}
+        shared -= {v.shared_fit for v in self.variants if v.is_shared_fit}
+        lacking = [
+            v
+            for v in self.variants
+            if v not in run.fits and (v in wanted or v.shared_fit in shared)
         ]
+        for done, _ in enumerate(self._fit([run], lacking, workers), start=1):
+            self._options.progress(self.experiment.name, done, len(lacking))
 
-    def _fitted_rounds(
-        self, data: Data, further: Sequence[Data], spill: Path
-    ) -> Iterator[tuple[Round, dict[Variant, Fit | None]]]:
-        experiment = self.experiment
-        variants = expand(experiment)
-        supported = [variant for variant in variants if variant.supported]
-        goal = Goal(
-            tuple(experiment.requirements),
-            experiment.select,
-            experiment.ignore_below,
-            next(iter(settings(experiment.threshold).values())) if experiment.threshold else None,
-            experiment.forbid_protected_at_decision,
-            experiment.forbid_random_decisions,
+    def finish(self, workers: Workers) -> StudyOutput:
+        """Do whatever has not been done yet."""
+        study, data, first = self.experiment, self.data, self.first_round
+        record, tables = self._record(first.round), empty_tables()
+        sources = [
+            s for read in (data, *self.further) for s in sources_of(read.dataset, read.census)
+        ]
+        output = StudyOutput(tables, sources, first.round.encoder.provenance)
+        verdicts, test_sets = [], set()
+        with self._folder:
+            for run in self._fitted_rounds(workers):
+                chosen, everything = run.select(), [*run.labels(), *run.field]
+                passed = bool(chosen and chosen.record["passed"])
+                verdicts.append(passed if study.requirements else None)
+                test_sets.add(run.round.test_set)
+                if run is first:
+                    record["failures"] = list(self._analyse(run))
+                    output.listings = _listings(everything, data)
+                    if chosen:
+                        saved = chosen.record.copy()
+                        output.selected = SelectedVariant(
+                            run.round.encoder, run.predictor(chosen), saved
+                        )
+                for judged in everything:
+                    add_tables(tables, judged.tables)
+                run.close()
+        record["rounds"], record["passed"] = len(verdicts), all_passed(verdicts)
+        record["same_test_rows"] = len(verdicts) > 1 and len(test_sets) == 1
+        if output.selected:
+            # It is the study's verdict, over all its rounds, that says whether to rely on it.
+            output.selected.record["passed"] = record["passed"]
+        tables["studies"].append(record)
+        tables["summaries"] += summaries(tables["measures"]) if len(verdicts) > 1 else []
+        found: Any = proxies(data, [protected.column for protected in study.dataset.protected])
+        tables["proxies"] += [{"study": study.name} | proxy for proxy in found]
+        return output
+
+    @cached_property
+    def _rounds(self) -> Iterator[Round]:
+        return rounds(self.experiment, self.data, self.further, self._options.cache)
+
+    def _load(self, dataset: Dataset) -> Data:
+        study = self.experiment
+        features = trains(study) or reads_features(study) or bool(study.analyses)
+        return judged_rows(study, load_for(study, dataset, features=features))
+
+    def _start(self, round_: Round) -> RoundRun:
+        return RoundRun(
+            self.project, self.experiment, round_, self.variants, Path(self._folder.name)
         )
-        folds = getattr(experiment.dataset.split, "count", 1)
-        done, total = 0, len(supported) * experiment.repeat * folds
-        self.options.progress(experiment.name, done, total)
+
+    def _fitted_rounds(self, workers: Workers) -> Iterator[RoundRun]:
+        study, first = self.experiment, self.first_round
+        count = sum(variant.supported for variant in self.variants)
+        done = sum(variant.supported for variant in first.fits)
+        total = count * study.repeat * getattr(study.dataset.split, "count", 1)
+        self._options.progress(study.name, done, total)
         # Enough rounds at a time to keep the workers busy, and no more, for memory's sake.
-        at_a_time = -(-2 * joblib.effective_n_jobs(None) // max(len(supported), 1))
-        remaining = rounds(experiment, data, further)
+        at_a_time = -(-2 * joblib.effective_n_jobs(None) // max(count, 1))
+        remaining = chain([first], map(self._start, self._rounds))
         while batch := list(islice(remaining, at_a_time)):
-            fits: dict[Round, dict[Variant, Fit | None]] = {
-                r: dict.fromkeys(variants) for r in batch
-            }
-            for round_, variant, fit in fit_all(supported, batch, goal, self.cache, self.options):
-                if round_.index == 0 and (experiment.analyses or experiment.select):
-                    _spill_file(spill, variant).write_bytes(fit.predictor)
-                fits[round_][variant] = replace(fit, predictor=b"")
+            for _ in self._fit(batch, self.variants, workers):
                 done += 1
-                self.options.progress(experiment.name, done, total)
-            yield from fits.items()
+                self._options.progress(study.name, done, total)
+            yield from batch
 
-    def _finish_round(
-        self, round_: Round, fits: Mapping[Variant, Fit | None], spill: Path
-    ) -> bool | None:
-        """Judge the round and select from it. Returns whether it meets the requirements."""
-        experiment = self.experiment
-        judge = Judge(experiment, round_, fits, self.backend_metrics, self.algorithms)
-        judge.judge_training_labels()
-        judge.judge_classifiers()
-        chosen = self._select(judge.judged)
-        if round_.index == 0:
-            self.listings = listing_files(judge.listings, round_.train.data)
-            if chosen:
-                predictor = _predictor(spill, chosen)
-                self.selected = SelectedVariant(round_.encoder, predictor, chosen.record)
-            for judged in _to_analyse(judge.judged, chosen) if experiment.analyses else ():
-                self._analyse(round_, judged, _predictor(spill, judged))
-        for name, records in judge.tables.items():
-            self.tables[name] += records
-        return bool(chosen and chosen.record["passed"]) if experiment.requirements else None
+    def _fit(
+        self, runs: Sequence[RoundRun], variants: Sequence[Variant], workers: Workers
+    ) -> Iterator[None]:
+        """It yields after each fit."""
+        stages = [variants]
+        if any(requirement.is_relative for requirement in self.experiment.requirements):
+            # A method can aim at such a bound only once the baseline has been measured.
+            stages.insert(0, [v for v in variants if runs[0].baseline_of(v) is None])
+        for stage in stages:
+            for run in fit_all(runs, stage, self._cache, workers):
+                run.judge_what_is_ready()
+                yield
 
-    def _select(self, judged: Sequence[Judged]) -> Judged | None:
-        if self.experiment.select is None:
-            return None
-        best = choose(select_record(self.experiment.select), [each.record for each in judged])
-        if best is None:
-            return None
-        best["selected"] = True
-        return next(each for each in judged if each.record is best)
+    def _analyse(self, run: RoundRun) -> Iterator[str]:
+        """Analyse the test rows, and those of each further dataset. It yields each failure."""
+        for judged in run.finalists() if self.experiment.analyses else ():
+            for split in judged.predictions:
+                if split != "validation" or "test" not in judged.predictions:
+                    details, failures = run_analyses(self.experiment, _subject(run, judged, split))
+                    add_measured(judged.tables, judged.record, split, {"details": details})
+                    yield from (f"{judged.record['variant']}: {failure}" for failure in failures)
 
-    def _analyse(self, round_: Round, judged: Judged, predictor: Predictor) -> None:
-        """Analyse the test rows, and those of each further dataset."""
-        for split, prediction in judged.predictions.items():
-            if split == "validation" and "test" in judged.predictions:
-                continue
-            rows = round_.held_out[split].rows
-            subject = Subject(rows, prediction, round_.train.rows, predictor, round_.encoder.encode)
-            records, failures = run_analyses(self.experiment, subject)
-            keys = keys_of(judged.record) | {"split": split}
-            self.tables["details"] += [keys | record for record in records]
-            self.failures += [f"{judged.record['variant']}: {failure}" for failure in failures]
+    def _record(self, round_: Round) -> StudyRecord:
+        data, first = self.data, self.variants[0]
+        record = study_record(self.experiment, data.census, RowFacts.of(data))
+        record["baseline"] = first.label() if first.is_in_use else None
+        record["features"] = list(data.features)
+        record["withheld"] = [{"column": c, "reason": why} for c, why in data.withheld.items()]
+        record["imputed"] = dict(round_.encoder.imputed)
+        record["parts"] = {name: len(part.rows) for name, part in round_.parts.items()}
+        record["splits"] = list(_splits(round_))
+        record["warnings"] += _unfamiliar(round_)
+        for other in self.further:
+            record["warnings"] += cautions(other, record["parts"][split_name(other)])
+        return record
+
+
+def _listings(everything: Sequence[Judged], data: Data) -> dict[str, bytes]:
+    listings = {
+        (name, judged.record["variant"]): listing
+        for judged in everything
+        for name, listing in judged.listings.items()
+    }
+    return listing_files(listings, data)
+
+
+def _splits(round_: Round) -> Iterator[SplitRecord]:
+    for name, part in round_.parts.items():
+        kind: Any = name if name in PARTS else "further"
+        seen = 0 if name in PARTS else len(part.data) - len(part.rows)
+        dataset = part.data.dataset.name
+        yield SplitRecord(name=name, part=kind, dataset=dataset, rows=len(part.rows), seen=seen)
 
 
 def _unfamiliar(round_: Round) -> Iterator[str]:
-    for split, part in round_.held_out.items():
-        place = f"the {split} part" if part.data is round_.train.data else f"`{split}`"
-        gaps = unseen_gaps(part.rows, round_.encoder.imputed)
-        for clause in (*unseen_categories(part.rows, RARE), *gaps, *unseen_groups(part.rows)):
+    for split in round_.inputs.to_predict:
+        rows = round_.parts[split].rows
+        place = f"the {split} part" if split in PARTS else f"`{split}`"
+        gaps = unseen_gaps(rows, round_.encoder.imputed)
+        for clause in (*unseen_categories(rows, RARE), *gaps, *unseen_groups(rows)):
             yield f"In {place}, {clause}."
 
 
-def _to_analyse(judged: Sequence[Judged], chosen: Judged | None) -> Sequence[Judged]:
-    """The selected variant and its unmitigated form, or all where none is selected."""
-    if chosen is None:
-        return judged
-    return [j for j in judged if j is chosen or j.record["variant"] == chosen.record["baseline"]]
-
-
-def _spill_file(spill: Path, variant: Variant) -> Path:
-    return spill / str(id(variant))
-
-
-def _predictor(spill: Path, judged: Judged) -> Predictor:
-    predictor = pickle.loads(_spill_file(spill, judged.variant).read_bytes())
-    cutoff = judged.record["cutoff"]
-    return predictor if cutoff is None else Thresholded(predictor, cutoff)
+def _subject(run: RoundRun, judged: Judged, split: str) -> Subject:
+    round_, existing = run.round, judged.variant.existing
+    part = round_.parts[split]
+    prediction = judged.predictions[split].take(part.labelled)
+    subject = Subject(
+        part.labelled_rows,
+        prediction,
+        round_.inputs.train,
+        run.predictor(judged),
+        round_.encoder.encode,
+    )
+    if existing and (name := existing.decisions.column) in part.data.models:
+        raw = part.data.raw(name).iloc[part.positions[part.labelled]]
+        return replace(subject, model=part.data.models[name], raw=raw)
+    return subject

@@ -1,23 +1,14 @@
-"""Everything that a script declares, and running it."""
+"""Everything that a script declares."""
 
-import hashlib
-import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
-from fairml.engine.audit import run_audit
-from fairml.engine.experiment import ExperimentRun
-from fairml.files import safe_name
-from fairml.fits.cache import FitCache
-from fairml.fits.options import Options
-from fairml.fits.workers import workers
-from fairml.process.versions import installed_versions
-from fairml.results import FORMAT, TABLES, Results, Tables, all_passed, completed
-from fairml.saving.saved import SelectedVariant
-from fairml.spec import Audit, Experiment
+from fairml.errors import FairMLError
+from fairml.names import listed, quoted
+from fairml.spec import Audit, Dataset, Experiment, Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,57 +22,51 @@ class Project:
     model: str = ""
     model_sha256: str = ""
 
+    @property
+    def datasets(self) -> list[Dataset]:
+        further = [
+            d for study in self.studies if isinstance(study, Experiment) for d in study.test_on
+        ]
+        return [*(study.dataset for study in self.studies), *further]
 
-@dataclass(frozen=True)
-class Run:
-    results: Results
-    # By study.
-    selected: Mapping[str, SelectedVariant]
-    # Row-level CSV files, by their paths in the output folder.
-    listings: Mapping[str, bytes]
+    def using(
+        self, data: Mapping[str, Any] | None = None, models: Mapping[str, Any] | None = None
+    ) -> Self:
+        """The same studies on other tables or files, by dataset, and with these fitted models."""
+        data, models = data or {}, models or {}
+        _refuse_unknown(data, "dataset", [dataset.name for dataset in self.datasets])
+        _refuse_unknown(models, "model", [m.name for each in self.datasets for m in each.models])
 
+        def supplied(dataset: Dataset) -> Dataset:
+            own = [
+                replace(m, fitted=models[m.name]) if m.name in models else m for m in dataset.models
+            ]
+            dataset = replace(dataset, models=own)
+            return _reading(dataset, data[dataset.name]) if dataset.name in data else dataset
 
-def run(project: Project, options: Options | None = None, script: str | None = None) -> Run:
-    """Run every study. It writes nothing but the cache, which needs the `script`'s text."""
-    options = options or Options()
-    cache = _open_cache(project, script) if options.cache else None
-    found: list[Tables] = []
-    selected, listings = {}, {}
-    with workers(options), warnings.catch_warnings(action="ignore"):
-        for study in project.studies:
-            if isinstance(study, Audit):
-                found.append(run_audit(study, project.backend_metrics))
-                continue
-            done = ExperimentRun(study, project.backend_metrics, project.algorithms, cache, options)
-            done.run()
-            found.append(done.tables)
-            if done.selected:
-                selected[study.name] = done.selected
-            for name, content in done.listings.items():
-                listings[f"rows/{safe_name(study.name)}/{safe_name(name)}.csv"] = content
-    if cache:
-        cache.trim()
-    tables = {
-        name: [r for each in found for r in each.get(name, ())] for name in (*TABLES, "files")
-    }
-    results = {
-        "format": FORMAT,
-        "backend": project.backend,
-        "passed": all_passed([study["passed"] for study in tables["studies"]]),
-        "provenance": {
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
-            "versions": installed_versions(),
-            "model": {"name": project.model, "sha256": project.model_sha256, "text": None},
-            "script_sha256": script and hashlib.sha256(script.encode()).hexdigest(),
-            "data": list({repr(file): file for file in tables.pop("files")}.values()),
-        },
-    }
-    return Run(completed(results | tables), selected, listings)
+        studies = [replace(study, dataset=supplied(study.dataset)) for study in self.studies]
+        for index, study in enumerate(studies):
+            if isinstance(study, Experiment):
+                studies[index] = replace(study, test_on=list(map(supplied, study.test_on)))
+        return replace(self, studies=studies)
 
 
-def _open_cache(project: Project, script: str | None) -> FitCache | None:
-    if script and any(isinstance(study, Experiment) for study in project.studies):
-        # A home folder that cannot be written must not stop a study.
-        with suppress(OSError):
-            return FitCache(script)
-    return None
+def is_path(given: object) -> bool:
+    return isinstance(given, str | PathLike)
+
+
+def _reading(dataset: Dataset, given: Any) -> Dataset:
+    """A file is read with the options of the first source that it stands in for."""
+    joined = [source for source in dataset.sources if source.join_on]
+    if not is_path(given):
+        return replace(dataset, sources=joined, table=given)
+    first = next((source for source in dataset.sources if not source.join_on), Source(given))
+    source = replace(first, location=Path(given).absolute(), part=None, sha256=None)
+    return replace(dataset, sources=[source, *joined], table=None)
+
+
+def _refuse_unknown(given: Mapping[str, Any], kind: str, names: Sequence[str]) -> None:
+    for name in given:
+        if name not in names:
+            known = f"They use {listed(list(dict.fromkeys(names)))}." if names else "They use none."
+            raise FairMLError(f"The studies use no {kind} {quoted(name)}. {known}")

@@ -1,60 +1,64 @@
 """Getting every variant's fit: from the cache where it can, and from the workers otherwise."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fairml.catalog import ESTIMATORS
-from fairml.engine.rounds import Round
+from fairml.engine.round_run import RoundRun
 from fairml.fits.cache import FitCache, key_of_inputs
-from fairml.fits.fitting import Fit, fit_variants
-from fairml.fits.options import Options
+from fairml.fits.fitting import Job, Task, fit_task
 from fairml.fits.variants import Variant
-from fairml.fits.workers import run_tasks
-from fairml.steps.learner import Goal
+from fairml.fits.workers import Workers
 
-# Starting workers takes about as long as fitting linear models on this many cells in all.
-WORTH_WORKERS = 40_000_000
+# Starting a worker takes about as long as fitting linear models on this many cells in all.
+WORTH_WORKERS = 20_000_000
 # Rough costs in linear fits. They order the tasks and decide on workers, and change no result.
 REFITTING_COST = 25
 NON_LINEAR_COST = 10
+# A worker imports those of these packages' modules that the script has loaded.
+_SLOW_TO_IMPORT = ("fairml.backends.", "fairml.fits.", "fairml.methods", "sklearn.")
 
 
 def fit_all(
-    variants: Sequence[Variant],
-    rounds: Sequence[Round],
-    goal: Goal,
-    cache: FitCache | None,
-    options: Options,
-) -> Iterator[tuple[Round, Variant, Fit]]:
-    """The fit of each variant in each round, in the order in which they finish."""
-    keys: dict[tuple[Round, Variant], str] = {}
-    families: dict[tuple[Round, str], list[Variant]] = defaultdict(list)
-    for round_ in rounds:
-        inputs_key = key_of_inputs(round_.inputs, goal) if cache else ""
-        for variant in variants:
-            if cache and (key := cache.key(variant, inputs_key)):
-                if fit := cache.get(key, goal):
-                    yield round_, variant, fit
+    runs: Sequence[RoundRun], variants: Sequence[Variant], cache: FitCache | None, workers: Workers
+) -> Iterator[RoundRun]:
+    """Give each round the fits that it lacks of these variants. It yields the round after each."""
+    keys: dict[Job, str] = {}
+    families: dict[tuple[RoundRun, str], list[Job]] = defaultdict(list)
+    for run in runs:
+        jobs = [run.job(variant) for variant in variants if variant not in run.fits]
+        small = run.experiment.ignore_below
+        inputs_key = key_of_inputs(run.round.inputs, small) if cache and jobs else ""
+        for job in jobs:
+            if cache and (key := cache.key(job.variant, inputs_key)):
+                if fits := cache.get(key, job.goals):
+                    run.add(job.variant, fits)
+                    yield run
                     continue
-                keys[round_, variant] = key
-            families[round_, variant.shared_fit].append(variant)
-    tasks = [(round_, family) for (round_, _), family in families.items()]
+                keys[job] = key
+            families[run, job.variant.shared_fit].append(job)
+    tasks = [(run, Task(jobs, run.shared_fit(name))) for (run, name), jobs in families.items()]
     # The longest go first, so that no worker is left with one at the end.
     tasks.sort(key=lambda task: -_cost(*task))
-    calls = [(family, round_.inputs, goal) for round_, family in tasks]
-    small = sum(_cost(*task) for task in tasks[1:]) < WORTH_WORKERS
-    here = options.scheduler is None and (len(tasks) < 2 or (options.jobs is None and small))
-    for index, fits in run_tasks(fit_variants, calls, here=here):
-        round_, family = tasks[index]
-        for variant, fit in zip(family, fits, strict=True):
-            if cache and (round_, variant) in keys:
-                cache.put(keys[round_, variant], goal, fit)
-            yield round_, variant, fit
+    if workers.options.jobs or sum(_cost(*task) for task in tasks[1:]) >= WORTH_WORKERS:
+        workers.start(
+            len(tasks), [name for name in sys.modules if name.startswith(_SLOW_TO_IMPORT)]
+        )
+    for index, done in workers.run(fit_task, [(task, run.round.inputs) for run, task in tasks]):
+        run, task = tasks[index]
+        for job, fits in zip(task.jobs, done, strict=True):
+            if cache and job in keys:
+                cache.put(keys[job], job.goals, fits)
+            run.add(job.variant, fits)
+            yield run
 
 
-def _cost(round_: Round, family: Sequence[Variant]) -> int:
-    variant = family[0]
-    cost = round_.inputs.train.features.size
+def _cost(run: RoundRun, task: Task) -> int:
+    cost: int = run.round.inputs.train.matrix.size
+    variant = task.jobs[-1].variant
+    if variant.existing:
+        return 0
     if any(step.stage in ("in", "own") for step in variant.steps):
         cost *= REFITTING_COST
     if variant.classifier:

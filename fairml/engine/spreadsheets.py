@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairml.results import Record
-
 if TYPE_CHECKING:
     from fairml.data import Data
 
@@ -30,7 +28,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False).encode("utf-8-sig")
 
 
-def records_csv(records: Sequence[Record]) -> bytes:
+def records_csv(records: Sequence[Mapping[str, Any]]) -> bytes:
     return csv_bytes(pd.DataFrame(records, dtype=object))
 
 

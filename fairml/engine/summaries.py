@@ -1,27 +1,34 @@
 """The mean and spread of each measure over an experiment's repeats and folds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
-from fairml.results import KEYS, Record
+from fairml.results import SummaryRecord
+from fairml.results.measures import Measure
 
-KEYS_WITHIN = ("split", "attribute", "metric")
 
-
-def summaries(measures: Sequence[Record]) -> list[Record]:
+def summaries(measures: Sequence[Measure]) -> Iterator[SummaryRecord]:
     """A measure that is undefined in one round has no mean: the other rounds are not typical."""
-    names = [name for name in (*KEYS, *KEYS_WITHIN) if name != "repeat"]
     by_measure = defaultdict(list)
-    for measure in measures:
-        by_measure[tuple(measure[name] for name in names)].append(measure["value"])
-    return [
-        dict(zip(names, keys, strict=True))
-        | {
-            "repeat": None,
-            "mean": None if None in values else fmean(values),
-            "spread": None if None in values or len(values) < 2 else stdev(values),
-            "rounds": len(values),
-        }
-        for keys, values in by_measure.items()
-    ]
+    for each in measures:
+        by_measure[each["variant"], each["split"], each["attribute"], each["metric"]].append(each)
+    for rounds in by_measure.values():
+        first = rounds[0]
+        values = [each["value"] for each in rounds if each["value"] is not None]
+        defined = len(values) == len(rounds)
+        yield SummaryRecord(
+            study=first["study"],
+            variant=first["variant"],
+            classifier=first["classifier"],
+            mitigation=first["mitigation"],
+            prepare=first["prepare"],
+            threshold=first["threshold"],
+            repeat=None,
+            split=first["split"],
+            attribute=first["attribute"],
+            metric=first["metric"],
+            mean=fmean(values) if defined else None,
+            spread=stdev(values) if defined and len(values) > 1 else None,
+            rounds=len(rounds),
+        )

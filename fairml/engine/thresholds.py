@@ -1,6 +1,6 @@
 """Turning the `threshold` clause into a cut-off on a variant's scores."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,22 +8,47 @@ from fairml.engine.rounds import Part
 from fairml.errors import FairMLError
 from fairml.measure import at_thresholds
 from fairml.measure.selection import merits
+from fairml.results import SweptThreshold
 from fairml.rows import Array
 from fairml.spec.clauses import Sweep, Threshold
 from fairml.spec.study import Experiment
 
-DEFAULT = Threshold(value=0.5)
 DEFAULT_SEARCH = Sweep.evenly(0.01, 0.99, count=99)
 
 
-def settings(threshold: Threshold | None) -> dict[str | None, Threshold]:
-    """Each setting of the clause, by its text if it is swept."""
+@dataclass(frozen=True)
+class Setting:
+    """One setting of the `threshold` clause. It has a name only in a sweep."""
+
+    threshold: Threshold | None = None
+    text: str | None = None
+    swept: SweptThreshold | None = None
+
+    @property
+    def rate(self) -> float | None:
+        rate = self.threshold and self.threshold.rate
+        return rate if isinstance(rate, int | float) else None
+
+
+def settings(threshold: Threshold | None) -> list[Setting]:
     match threshold:
         case Threshold(value=Sweep(values)):
-            return {f"{value:.12g}": replace(threshold, value=value) for value in values}
+            return [
+                Setting(replace(threshold, value=v), f"{v:.12g}", {"kind": "value", "value": v})
+                for v in dict.fromkeys(values)
+            ]
         case Threshold(rate=Sweep(values)):
-            return {f"rate {rate * 100:.12g}%": replace(threshold, rate=rate) for rate in values}
-    return {None: threshold or DEFAULT}
+            return [
+                Setting(
+                    replace(threshold, rate=v), f"rate {_percent(v)}", {"kind": "rate", "value": v}
+                )
+                for v in dict.fromkeys(values)
+            ]
+    return [Setting(threshold)]
+
+
+def _percent(rate: float) -> str:
+    return f"{rate * 100:.12g}%"
 
 
 def fit_cutoff(setting: Threshold, score: Array, validation: Part, study: Experiment) -> float:

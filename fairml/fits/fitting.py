@@ -1,11 +1,11 @@
 """Fitting variants: the pure, picklable task that runs here, in a worker or on a cluster."""
 
+import pickle
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from inspect import isfunction
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -15,12 +15,11 @@ from fairml.fits.variants import Variant
 from fairml.notes import Notes
 from fairml.predictors import Prediction, Predictor
 from fairml.process.threads import one_thread
-from fairml.rows import NEITHER, UNKNOWN, Array, Rows
+from fairml.regrouping import reads_group
+from fairml.rows import Array, Rows
 from fairml.spec.study import Step
-from fairml.steps.learner import Fitted, Goal, Learner
-
-# Enough rows to notice that a predictor reads the group.
-PROBE_ROWS = 200
+from fairml.steps.learner import Fitted, Goal, Learner, fit_key
+from fairml.steps.settings import LabelCodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +32,18 @@ class Inputs:
     to_predict: Mapping[str, Rows]
     # Whether a metric reads the repaired training features.
     keep_repaired_features: bool = False
+    # The validation rows that have no label, and so are not in `validation`.
+    unlabelled: Rows | None = None
+    # The columns of `Rows.table` that tell a person's group.
+    group_columns: Sequence[str] = ()
+    label_codes: LabelCodes = field(default_factory=dict)
 
     def read_only(self) -> "Inputs":
         return replace(
             self,
             train=self.train.read_only(),
             validation=None if self.validation is None else self.validation.read_only(),
+            unlabelled=None if self.unlabelled is None else self.unlabelled.read_only(),
             to_predict={split: rows.read_only() for split, rows in self.to_predict.items()},
         )
 
@@ -66,22 +71,69 @@ class Fit:
     predictor: bytes = b""
 
     @property
+    def can_be_cut(self) -> bool:
+        """Whether the study's `threshold` applies to its scores."""
+        return any(p.score is not None and not p.final for p in self.predictions.values())
+
+    @property
     def read_goal(self) -> bool:
         return any(notes.read_goal for notes in self.notes)
 
+    @property
+    def read_threshold(self) -> bool:
+        return any(notes.read_threshold for notes in self.notes)
 
-def fit_variants(variants: Sequence[Variant], inputs: Inputs, goal: Goal) -> list[Fit]:
-    """Fit variants that share their first steps. One that fails does not stop the others."""
-    earlier: dict[Any, Fitted] = {}
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    variant: Variant
+    # One for each setting of a swept threshold.
+    goals: Sequence[Goal]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Variants that start from the same fit, with that fit if it has been made already."""
+
+    jobs: Sequence[Job]
+    start: tuple[Variant, Fit] | None = None
+
+
+def fit_task(task: Task, inputs: Inputs) -> list[list[Fit]]:
+    """For each job its fit, or a fit for each goal if a step aims at the threshold."""
     inputs = inputs.read_only()
+    earlier: dict[Hashable, Fitted] = {}
+    if task.start:
+        variant, fit = task.start
+        key = fit_key(variant.steps, inputs.train, inputs.validation)
+        earlier[key] = Fitted(pickle.loads(fit.predictor), fit.notes, inputs.train)
+    done = []
     with one_thread():
-        return [_fit_variant(variant, inputs, goal, earlier) for variant in variants]
+        for job in task.jobs:
+            fits = [_fit_variant(job.variant, inputs, job.goals[0], earlier)]
+            if fits[0].read_threshold:
+                fits += [_fit_variant(job.variant, inputs, goal, earlier) for goal in job.goals[1:]]
+            done.append(fits)
+    if task.start:
+        # They share their pre-processing too, which has not run again.
+        return [[replace(f, repaired=task.start[1].repaired) for f in fits] for fits in done]
+    return done
 
 
-def _fit_variant(variant: Variant, inputs: Inputs, goal: Goal, earlier: dict[Any, Fitted]) -> Fit:
+def _fit_variant(
+    variant: Variant, inputs: Inputs, goal: Goal, earlier: dict[Hashable, Fitted]
+) -> Fit:
+    """A variant that fails does not stop the others."""
     predicts = variant.predicting_step is not None
     steps = variant.steps if predicts else (*variant.steps, _NO_CLASSIFIER)
-    learner = Learner(steps, inputs.train.seed, goal, earlier=earlier)
+    learner = Learner(
+        steps,
+        inputs.train.seed,
+        goal,
+        earlier=earlier,
+        unlabelled=inputs.unlabelled,
+        label_codes=inputs.label_codes,
+    )
     try:
         predictor = learner.fit(inputs.train, inputs.validation)
         (fitted,) = learner.fits
@@ -97,7 +149,9 @@ def _fit_variant(variant: Variant, inputs: Inputs, goal: Goal, earlier: dict[Any
                 split: _checked(predictor.predict(rows), rows)
                 for split, rows in inputs.to_predict.items()
             },
-            reads_group=_reads_group(predictor, inputs.train),
+            # A bare estimator sees nothing but the features.
+            reads_group=steps[0].stage != "estimator"
+            and reads_group(predictor, inputs.train, inputs.group_columns),
             predictor=cloudpickle.dumps(predictor),
         )
     except Exception as error:
@@ -121,19 +175,6 @@ def _checked(prediction: Prediction, rows: Rows) -> Prediction:
     if rows.task == "binary" and not np.isin(prediction.decision, (0, 1)).all():
         raise FairMLError("The method gave decisions other than 0 and 1.")
     return prediction
-
-
-def _reads_group(predictor: Predictor, train: Rows) -> bool:
-    """Whether putting rows in another group changes anything that is predicted for them."""
-    rows = train.take(np.arange(min(len(train), PROBE_ROWS))).with_labels(None).with_weights(None)
-    next_group = (rows.group + 1) % max(len(rows.group_names), 1)
-    moved = replace(
-        rows,
-        group=np.where(rows.group == UNKNOWN, UNKNOWN, next_group),
-        side=np.where(rows.side == NEITHER, NEITHER, 1 - rows.side),
-    )
-    before, after = predictor.predict(rows), predictor.predict(moved)
-    return not all(map(np.array_equal, vars(before).values(), vars(after).values()))
 
 
 class _NoPredictor(Predictor):

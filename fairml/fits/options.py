@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# It is told the study, the number of fits that are done, and the number of all.
+Progress = Callable[[str, int, int], None]
+
 
 def _stay_quiet(study: str, done: int, total: int) -> None:
     pass
@@ -15,4 +18,4 @@ class Options:
     cache: bool = True
     # The address of a Dask scheduler.
     scheduler: str | None = None
-    progress: Callable[[str, int, int], None] = _stay_quiet
+    progress: Progress = _stay_quiet

@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 
 from fairml.process.versions import LIBRARIES
-from fairml.spec.study import Step
+from fairml.spec import ByColumn, ByLabel, Step
 
 # Modules whose behaviour follows from the versions in the cache key.
 KEYED_MODULES = {*LIBRARIES, "fairml", "collections", "dataclasses", "functools", "itertools"}
@@ -77,8 +77,8 @@ def _is_inert(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(value=ast.Constant()):
             return True
-        case ast.If(body=[ast.ImportFrom(module="fairml.cli.script"), ast.Expr()], orelse=[]):
-            return True
+        case ast.If(body=[ast.Expr(value=ast.Call(func=called))], orelse=[]):
+            return ast.unparse(called) == "fm.main"
     return False
 
 
@@ -104,6 +104,8 @@ def _is_keyed(module: str) -> bool:
 
 
 def _is_plain(value: Any) -> bool:
+    if isinstance(value, ByLabel | ByColumn):
+        return _is_plain(dict(value.values))
     if isinstance(value, dict):
         return _is_plain(list(value.items()))
     if isinstance(value, list | tuple):

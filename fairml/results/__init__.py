@@ -1,8 +1,8 @@
 """The typed records of `results.json`; docs/results.md describes each field."""
 
-from typing import Any
-
+from fairml.results.building import add_measured, add_tables, as_json, call_of, flag
 from fairml.results.keys import KEYS, Keys, SplitKeys, keys_of
+from fairml.results.ranges import ROUNDING
 from fairml.results.serialising import json_bytes, read_results
 from fairml.results.stored import completed
 from fairml.results.studies import (
@@ -96,9 +96,14 @@ __all__ = [
     "TradeOffRecord",
     "VariantRecord",
     "Withheld",
+    "add_measured",
+    "add_tables",
     "all_passed",
+    "as_json",
+    "call_of",
     "completed",
     "empty_tables",
+    "flag",
     "json_bytes",
     "keys_of",
     "metric_name",
@@ -106,42 +111,3 @@ __all__ = [
     "read_results",
     "records_of",
 ]
-
-# A ratio of exactly four fifths can come out a hair under 0.8.
-ROUNDING = 1e-12
-
-Record = dict[str, Any]
-
-
-def variant_record(**fields: Any) -> Record:
-    """A record of `variants`, with every field that `fields` leaves out at its default."""
-    return {
-        **dict.fromkeys(KEYS),
-        "repeat": 0,
-        "kind": None,
-        "status": "ok",
-        "reason": None,
-        "selected": False,
-        "qualifies": False,
-        "passed": None,
-        "baseline": None,
-        "flags": [],
-        "needs_group": False,
-        "randomised": False,
-        "cutoff": None,
-        "series": fields["variant"],
-        "sweep": {},
-        "algorithm": None,
-        "objective": None,
-        "fingerprint": None,
-    } | fields
-
-
-def add_measured(
-    tables: Tables, variant: Record, split: str, measured: Tables, in_sample: bool = False
-) -> None:
-    """Add what was measured on one split, under the variant's keys."""
-    keys = keys_of(variant) | {"split": split}
-    for name, records in measured.items():
-        extra = {"in_sample": in_sample} if name == "measures" else {}
-        tables[name] += [keys | record | extra for record in records]

@@ -1,5 +1,8 @@
 """The API that generated code imports."""
 
+from typing import TYPE_CHECKING
+
+from fairml.api.runs import Run, run
 from fairml.data import (
     bins,
     choose,
@@ -13,11 +16,12 @@ from fairml.data import (
     matches,
     truth,
 )
-from fairml.engine.project import Project, Run, run
+from fairml.engine.project import Project
 from fairml.fits.options import Options
 from fairml.notes import Subject, Table
 from fairml.predictors import FittedEstimator, Prediction, Predictor, Transformed
-from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Rows
+from fairml.process.imports import imported_on_use
+from fairml.rows import NEITHER, PRIVILEGED, UNKNOWN, UNPRIVILEGED, Feature, Groups, Rows
 from fairml.spec import (
     AboveMedian,
     Among,
@@ -25,6 +29,8 @@ from fairml.spec import (
     Baseline,
     Between,
     Bottom,
+    ByColumn,
+    ByLabel,
     Compare,
     Dataset,
     Decisions,
@@ -49,7 +55,20 @@ from fairml.spec import (
     Top,
 )
 from fairml.steps.custom import custom_estimator
-from fairml.steps.learner import Learner
+
+if TYPE_CHECKING:
+    from fairml.api.walkthrough import Walkthrough
+    from fairml.cli.script import main
+    from fairml.steps.learner import Goal, Learner
+else:
+    # An audit's script needs none of these.
+    __getattr__ = imported_on_use(
+        __name__,
+        Goal="fairml.steps.learner",
+        Learner="fairml.steps.learner",
+        Walkthrough="fairml.api.walkthrough",
+        main="fairml.cli.script",
+    )
 
 __all__ = [
     "NEITHER",
@@ -62,6 +81,8 @@ __all__ = [
     "Baseline",
     "Between",
     "Bottom",
+    "ByColumn",
+    "ByLabel",
     "Compare",
     "Dataset",
     "Decisions",
@@ -69,6 +90,8 @@ __all__ = [
     "Feature",
     "FittedEstimator",
     "Folds",
+    "Goal",
+    "Groups",
     "Label",
     "Learner",
     "Metric",
@@ -96,6 +119,7 @@ __all__ = [
     "Threshold",
     "Top",
     "Transformed",
+    "Walkthrough",
     "bins",
     "choose",
     "custom_estimator",
@@ -106,6 +130,7 @@ __all__ = [
     "greatest",
     "least",
     "log",
+    "main",
     "matches",
     "run",
     "truth",

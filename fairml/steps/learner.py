@@ -13,14 +13,17 @@ from fairml.errors import FairMLError
 from fairml.notes import Notes, Table
 from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed, matrix_of
 from fairml.results import Conflict, TradeOffPoint
-from fairml.rows import Rows
+from fairml.rows import Feature, Rows
 from fairml.spec.clauses import Requirement, Select, SmallGroups, Threshold
 from fairml.spec.study import Step
 from fairml.steps.calibration import calibrate_margins, has_only_margins
+from fairml.steps.settings import LabelCodes, encoded_settings
 
 # Below this share of non-zero cells, linear models fit faster on a sparse matrix.
 SPARSE_DENSITY = 0.25
 SPARSE_CELLS = 200_000
+# 400 MB as a dense matrix.
+SMALL_CELLS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,9 @@ class Learner:
     earlier: dict[Hashable, Fitted] = field(default_factory=dict)
     # The validation rows that have no label. They count in selection rates all the same.
     unlabelled: Rows | None = None
+    # For an estimator's settings by label and by column.
+    label_codes: LabelCodes = field(default_factory=dict)
+    columns: Sequence[Feature] = ()
 
     @property
     def requirements(self) -> Sequence[Requirement]:
@@ -101,7 +107,7 @@ class Learner:
         key = fit_key(self.steps, train, validation)
         aimed = (key, repr(self.goal))
         fitted = self.earlier.get(key) or self.earlier.get(aimed)
-        fitted = fitted or self._fit_first_step(train, validation)
+        fitted = fitted or replace(self, columns=train.columns)._fit_first_step(train, validation)
         if self.steps[0].stage != "post":
             self.earlier[aimed if any(notes.read_goal for notes in fitted.notes) else key] = fitted
         self.fits.append(fitted)
@@ -122,19 +128,23 @@ class Learner:
         step = self.steps[-1]
         if step.stage != "estimator" or step.function is None:
             raise FairMLError(f"{step.name} is no scikit-learn estimator, so it cannot be wrapped.")
-        return step.function(self.seed, **step.arguments)
+        return step.function(self.seed, **encoded_settings(step, self.label_codes, self.columns))
 
     def prefers_sparse(self, train: Rows) -> bool:
         """Whether the classifier fits these rows faster as a sparse matrix."""
+        step = self.steps[-1]
+        entry = ESTIMATORS.get(step.name)
+        cells = len(train) * len(train.columns)
+        faster = entry and entry.prefers_sparse(step.arguments)
         if train.is_sparse:
             from sklearn.utils import get_tags
 
+            # Some solvers take a sparse matrix, but do not converge on it.
+            if entry and entry.fits_sparse_faster and not faster and cells <= SMALL_CELLS:
+                return False
             return bool(get_tags(self.estimator()).input_tags.sparse)
-        entry = ESTIMATORS.get(self.steps[-1].name)
-        cells = train.features.size
         return bool(
-            entry
-            and entry.fits_sparse_faster
+            faster
             and cells >= SPARSE_CELLS
             and np.count_nonzero(train.features) < SPARSE_DENSITY * cells
         )

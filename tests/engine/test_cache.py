@@ -6,7 +6,7 @@ import pytest
 from support import planted_model, planted_table, records
 
 from fairml import runtime as fm
-from fairml.cli.running import script_for
+from fairml.api.scripts import script_for
 from fairml.fits import cache
 from fairml.fits.fitting import fit_variants
 

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from support import fairml, planted_model, planted_table, record, run_model, split_positions
 
 from fairml import load
-from fairml.cli.comparing import choices_across
+from fairml.api.comparing import choices_across
 from fairml.errors import FairMLError
 from fairml.report.finding import finding
 from fairml.report.view import studies

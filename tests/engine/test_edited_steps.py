@@ -6,7 +6,7 @@ import pytest
 from support import planted_model, record, records
 
 from fairml import runtime as fm
-from fairml.cli.running import script_for
+from fairml.api.scripts import script_for
 from fairml.errors import FairMLError
 
 STUDY = "classifier LogisticRegression mitigation Reweighing"

@@ -13,7 +13,7 @@ from fairml.errors import FairMLError
 from fairml.files import write_all
 
 # The hashes of the files that FairML wrote here, which tell them from the user's own.
-LEDGER = ".fairml-files.json"
+HASHES = ".fairml-files.json"
 LOCK = ".fairml.lock"
 
 
@@ -24,7 +24,7 @@ class OutputFolder:
 
     def check(self, files: Mapping[str, bytes | None]) -> None:
         """Refuse if writing these files, whose contents may not be known yet, loses anything."""
-        ours = self.ledger()
+        ours = self.written()
         for name, content in files.items():
             path = self.path / name
             if path.is_dir():
@@ -40,13 +40,13 @@ class OutputFolder:
     def publish(self, files: Mapping[str, bytes]) -> None:
         """Put these files in place of the last run's."""
         self.check(files)
-        old, new = self.ledger(), {name: [_hash(content)] for name, content in files.items()}
-        # Until the last file is in, the ledger owns both generations, in case of a hard kill.
+        old, new = self.written(), {name: [_hash(content)] for name, content in files.items()}
+        # Until the last file is in, the list holds old and new, in case of a hard kill.
         both = {name: old.get(name, []) + new.get(name, []) for name in old | new}
         contents = {self.path / name: content for name, content in files.items()}
-        write_all({self.path / LEDGER: json.dumps(both), **contents})
+        write_all({self.path / HASHES: json.dumps(both), **contents})
         self._remove((name, old[name]) for name in old if name not in new)
-        write_all({self.path / LEDGER: json.dumps(new)})
+        write_all({self.path / HASHES: json.dumps(new)})
 
     def _remove(self, stale: Iterable[tuple[str, list[str]]]) -> None:
         for name, hashes in stale:
@@ -58,9 +58,9 @@ class OutputFolder:
                     for folder in Path(name).parents[:-1]:
                         (self.path / folder).rmdir()
 
-    def ledger(self) -> dict[str, list[str]]:
+    def written(self) -> dict[str, list[str]]:
         try:
-            return dict(json.loads((self.path / LEDGER).read_bytes()))
+            return dict(json.loads((self.path / HASHES).read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 
@@ -77,15 +77,15 @@ def output_folder(path: Path, overwrite: bool = False) -> Iterator[OutputFolder]
             f"Another run is writing to {path}. Wait for it, or choose another folder with -o."
         ) from None
     folder = OutputFolder(path, overwrite)
-    before = folder.ledger()
+    before = folder.written()
     try:
         with lock:
             folder.check(dict.fromkeys([*before, "results.json", "report.html"]))
             yield folder
     except BaseException as error:
-        if before and folder.ledger() == before:
+        if before and folder.written() == before:
             error.add_note(f"Nothing was written: what {path} holds is from an earlier run.")
-        elif made and not folder.ledger():
+        elif made and not folder.written():
             with suppress(OSError):
                 (path / LOCK).unlink(missing_ok=True)
                 path.rmdir()
