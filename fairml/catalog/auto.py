@@ -11,15 +11,13 @@ Chain = list[tuple[str, dict[str, Any]]]
 _GAPS_IN_MEANS = ("mean_prediction_difference", "mean_ratio")
 
 
-def chains(
-    required: Collection[str], *given: Any, group_blind: bool = False, has_prediction: bool = False
-) -> list[Chain]:
+def chains(required: Collection[str], *, group_blind: bool, has_prediction: bool) -> list[Chain]:
     """The chains to try, given the names of the required metrics. All run on every backend.
 
     A study is `group_blind` if its decisions may not, or cannot, read the group.
     """
     names = ["GroupShifts"]
-    if group_blind or (given and given[-1]):
+    if group_blind:
         # An existing model cannot be refitted.
         names = ["FairRefit", *["OneThreshold"] * has_prediction]
     if not all(map(_within_reach, required)):

@@ -9,7 +9,7 @@ import numpy as np
 from fairml.catalog import METRICS
 from fairml.catalog.schema import Task
 from fairml.errors import FairMLError
-from fairml.measure.judging import TRIVIAL_BELOW
+from fairml.measure import TRIVIAL_BELOW
 from fairml.measure.selection import rate_leeway
 from fairml.methods._held_out import HeldOut
 from fairml.methods._limits import Target
@@ -77,11 +77,16 @@ class Aim:
 
     def targets(self, held_out: HeldOut, plain_is_trivial: bool, unit: float) -> list[Target]:
         found = [target for each in self.requirements if (target := Target.of(each))]
+        for each in self.requirements:
+            # A gap within strata is out of reach, but closing the overall gap goes its way.
+            overall = Target.of(replace(each, metric=Metric(each.metric.name)))
+            if "within" in each.metric.arguments and overall:
+                found.append(replace(overall, price=1 / unit))
         if self.select and (behind := rates_behind(self.select.metric.name)):
             ideal = METRICS[self.select.metric.name].ideal
             if behind[0] != "level":
                 # Useless rules close a gap too, so it is traded against accuracy.
-                closed = Target.of(Requirement(self.select.metric, ideal, ideal))
+                closed = Target.of(Requirement(Metric(self.select.metric.name), ideal, ideal))
                 found += [replace(closed, noise=0, price=1 / unit)] if closed else []
         if all(target.comparison == "level" for target in found):
             rate = {"binary": "selection_rate", "multiclass": CLASS_SHARE, "regression": MEAN}

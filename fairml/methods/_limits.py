@@ -41,7 +41,7 @@ class Target:
     @classmethod
     def of(cls, requirement: Requirement) -> Self | None:
         name = requirement.metric.name
-        if (behind := rates_behind(name)) is None:
+        if requirement.metric.arguments or (behind := rates_behind(name)) is None:
             return None
         all_groups = METRICS[name].family == "all-groups"
         noise = _PAIRED if requirement.is_relative and behind[0] == "level" else 1.0

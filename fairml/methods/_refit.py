@@ -21,10 +21,11 @@ from fairml.methods._multipliers import Beliefs
 from fairml.methods._rates import reads_labels
 from fairml.methods._search import Outcome, Search
 from fairml.methods._search_report import SearchReport
+from fairml.methods._shifts import cutoffs_to_try
 
 # How soft the labels are, in the payoffs' units. Harder ones waste what lies near the boundary,
 # and softer ones spend the model on rows whose decision is clear.
-SOFTNESS = 0.2
+SOFTNESS = 0.13
 # A row is not repeated for a label of less weight.
 _LEAST_SHARE = 0.03
 # What a threshold may cost, and what a margin beyond need may cost before another refit.
@@ -110,7 +111,17 @@ class Refit:
             # Where even the rule fails, more refits would not help.
             rounds = 1 if ideal.excess else most_refits
             found.append(search.refine(self._refitted, rounds, _WASTE)[0])
-        best = max((search.judge(each.decisions, each.rule) for each in found), key=search.rank)
+        found = [search.judge(each.decisions, each.rule) for each in found]
+        if search.aim.task == "binary" and not any(map(search.is_safe, found)):
+            # A threshold far from the best costs more, but may be what meets the bounds.
+            found += [
+                search.judge(search.coded(own.scores > cutoff), replace(own, cutoff=float(cutoff)))
+                for own in [each.rule for each in found]
+                for cutoff in cutoffs_to_try(
+                    replace(search.aim, threshold=None), own.scores, self.held, 100
+                )
+            ]
+        best = max(found, key=search.rank)
         search.state = settled
         report = SearchReport.of(search, best, self._ideal if explore else None)
         return self._result(best), report

@@ -28,6 +28,11 @@ Realise = Callable[[Array], Iterable[tuple[Array, Any]]]
 _HIGHEST = 30.0
 # How far the chance of holding may fall short of the confidence before another round is tried.
 _NEARLY = 0.02
+# In the objective's units. It is far above a margin's usual cost, but keeps a search from giving up
+# a useful model for a hair's more safety.
+_WORTH_OF_CERTAINTY = 0.5
+# Aiming more finely than this share of a standard error would chase noise.
+_PRECISION = 0.25
 _ROUNDING = 1e-12
 
 
@@ -56,6 +61,7 @@ class State:
     # The counts at which the rates are linearised, and observed less expected counts.
     point: Array
     drift: Array
+    rounds: int = 0
 
 
 class Search:
@@ -84,6 +90,7 @@ class Search:
         # A limit on a rate that no decisions define, as a group's recall without favourable labels.
         self._defined = np.isfinite(self.limits.slack(self.rates.values(point)))
         self._firm = self._defined & np.isinf(self.limits.price)
+        self._sampled = self._firm & (self.limits.noise > 0)
         self.gain_per_worth = 1.0
         if label is None:
             gains = np.sort(beliefs.expected(self._objective_slopes(point)), axis=0)
@@ -110,7 +117,8 @@ class Search:
 
     def spare(self, outcome: Outcome) -> float:
         """What the outcome gives up of the objective, by staying further inside than it must."""
-        beyond = np.where(self._firm, outcome.slack - self._margins, 0).clip(min=0)
+        beyond = np.where(self._firm, outcome.slack - self._margins, 0)
+        beyond = (beyond - _PRECISION * self.noise.errors).clip(min=0)
         return float(self.state.multipliers @ beyond / self.gain_per_worth)
 
     @property
@@ -143,9 +151,15 @@ class Search:
         worth = self._worth(decisions) - cost
         return Outcome(rule, decisions, counts, rates, worth, slack, excess, chance)
 
-    def rank(self, outcome: Outcome) -> tuple[float, float, float]:
-        """Higher is better: within the limits, then safely so, then worth more."""
-        return -outcome.excess, min(outcome.chance, self.aim.confidence - _NEARLY), outcome.worth
+    def rank(self, outcome: Outcome) -> tuple[float, float]:
+        """Higher is better: within the limits, and then safe and worth more."""
+        chance = min(outcome.chance, self.aim.confidence - _NEARLY / 2)
+        return -outcome.excess, outcome.worth + _WORTH_OF_CERTAINTY * chance
+
+    def worth_with_slack(self, outcome: Outcome) -> float:
+        """Its worth, and what its slack could be traded for. This compares unequal margins."""
+        slack = np.where(self._firm, outcome.slack, 0)
+        return outcome.worth + float(self.state.multipliers @ slack) / self.gain_per_worth
 
     def is_safe(self, outcome: Outcome) -> bool:
         return outcome.excess == 0 and outcome.chance >= self.aim.confidence - _NEARLY
@@ -204,24 +218,26 @@ class Search:
                 gain = min(gain, 0.7)
             before = missed
             point = (state.point + _blurred(outcome.counts)) / 2
-            self.state = State(outcome, multipliers, point, state.drift + gain * surprise)
+            self.state = State(
+                outcome, multipliers, point, state.drift + gain * surprise, state.rounds + 1
+            )
             if round_ < 2 and not stuck:
                 self.measure_noise(outcome)
                 found = [self.judge(each.decisions, each.rule) for each in found]
                 self.state = replace(self.state, last=found[-1])
 
             self._margins = margins
-            kept = outcome.excess == 0 and (outcome.slack >= 0.9 * margins)[self._firm].all()
+            kept = outcome.excess == 0 and (outcome.slack >= 0.9 * margins)[self._sampled].all()
             settled = self.spare(outcome) <= waste
-            if (settled and (kept or self.is_safe(found[-1])) and self._is_linear(round_)) or (
+            if (settled and (kept or self.is_safe(found[-1])) and self._slopes_have_settled()) or (
                 stuck and round_ > 0
             ):
                 break
         return max(found, key=self.rank), feasible
 
-    def _is_linear(self, round_: int) -> bool:
-        """Whether the objective's slopes have had the rounds that they need to settle."""
-        return round_ > 3 or self.objective in ("accuracy", "balanced_accuracy", "r2")
+    def _slopes_have_settled(self) -> bool:
+        """Those of an objective such as F1 depend on the decisions, and need a few rounds."""
+        return self.state.rounds > 4 or self.objective in ("accuracy", "balanced_accuracy", "r2")
 
     def _program(self, state: State) -> tuple[Program, Array]:
         limits, errors, last = self.limits, self.noise.errors, state.last
@@ -237,7 +253,7 @@ class Search:
         known = np.nan_to_num(self.rates.values(state.point)) + slopes @ state.drift
         ceiling = np.where(self._defined, limits.slack(known) - margins - interval, 0)
         objective = self._objective_slopes(state.point) * self.gain_per_worth
-        return Program(objective, limits.matrix, slopes, ceiling), margins * (limits.noise > 0)
+        return Program(objective, limits.matrix, slopes, ceiling), margins
 
     def _highest(self) -> Array:
         spread = self.noise.errors * np.sqrt(len(self.held_out))

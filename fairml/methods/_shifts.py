@@ -19,8 +19,10 @@ from fairml.methods._search_report import SearchReport
 
 # How much of the objective random decisions must gain to be preferred to plain ones.
 WORTH_A_DRAW = 0.005
+_CLEARLY_SAFER = 0.1
+# The share of rows with one score at which thresholds become too coarse.
+_TIED = 0.01
 _NEARLY_NOTHING = 1e-9
-_THRESHOLDS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,26 +112,24 @@ def search_shifts(
         yield search.coded(rule.apply(linear, members, draws).decision), rule
 
     best, realise = search.best(plainly), plainly
-    if draws is not None and aim.task == "binary" and _lots_may_help(search, best):
+    if draws is not None and aim.task == "binary" and _lots_may_help(search, best, scores):
         search.restart()
         drawn = search.best(by_lot)
         best = search.judge(best.decisions, best.rule)
-        safer = (not drawn.excess, search.is_safe(drawn)), (not best.excess, search.is_safe(best))
-        gain = drawn.worth - best.worth
-        if not drawn.excess and (safer[0], gain) > (safer[1], WORTH_A_DRAW):
+        # By its chances, so that lucky draws on these rows do not count as a gain.
+        chances = drawn.rule.apply(linear, members, draws).chance
+        expected = search.judge(np.array([1 - chances, chances]), None)
+        gain = search.worth_with_slack(expected) - search.worth_with_slack(best)
+        safer = drawn.chance > best.chance + _CLEARLY_SAFER
+        if not drawn.excess and (best.excess or safer or gain > WORTH_A_DRAW):
             best, realise = drawn, by_lot
     return best.rule, SearchReport.of(search, best, realise if explore else None)
 
 
 def search_threshold(aim: Aim, scores: Array, people: People) -> tuple[float, SearchReport]:
     """The best cut-off that is the same for everyone."""
-    held_out = HeldOut(people)
-    search = _search(aim, held_out, Calibration.fit(scores, people), scores, None)
-    cutoffs = spread_out(cutoffs_and_sums(scores, people.weight)[0], _THRESHOLDS)
-    if aim.rate is not None:
-        cutoffs = np.array([cutoff_for_rate(scores, people.weight, aim.rate)])
-    elif aim.threshold is not None:
-        cutoffs = np.array([aim.threshold])
+    search = judging(aim, scores, people)
+    cutoffs = cutoffs_to_try(aim, scores, people)
 
     def best() -> Outcome:
         ways = (search.judge(search.coded(scores > cutoff), float(cutoff)) for cutoff in cutoffs)
@@ -139,6 +139,19 @@ def search_threshold(aim: Aim, scores: Array, people: People) -> tuple[float, Se
     search.measure_noise(best())
     chosen = best()
     return chosen.rule, SearchReport.of(search, chosen, None)
+
+
+def cutoffs_to_try(aim: Aim, scores: Array, people: People, most: int = 400) -> Array:
+    if aim.rate is not None:
+        return np.array([cutoff_for_rate(scores, people.weight, aim.rate)])
+    if aim.threshold is not None:
+        return np.array([aim.threshold])
+    return spread_out(cutoffs_and_sums(scores, people.weight)[0], most)
+
+
+def judging(aim: Aim, scores: Array, people: People) -> Search:
+    """A search to judge given decisions with. `scores` say what to expect of the labels."""
+    return _search(aim, HeldOut(people), Calibration.fit(scores, people), scores, None)
 
 
 def _search(
@@ -158,10 +171,10 @@ def _search(
     return Search(aim, held_out, beliefs)
 
 
-def _lots_may_help(search: Search, best: Outcome) -> bool:
+def _lots_may_help(search: Search, best: Outcome, scores: Array) -> bool:
     """They do where scores are tied, or where one threshold must match two rates."""
     rates = {
         rate for target in search.targets if target.comparison != "level" for rate in target.rates
     }
-    settled = search.is_safe(best) and search.spare(best) < WORTH_A_DRAW
-    return len(rates) > 1 or not settled
+    tied = np.unique(scores, return_counts=True)[1].max() > _TIED * len(scores)
+    return len(rates) > 1 or tied or best.excess > 0

@@ -40,26 +40,27 @@ class Validation:
         select = (threshold.best if threshold else None) or goal.select
         self.aim = Aim(train.task, tuple(goal.requirements), select, goal.rate, fixed, confidence)
 
-    def scores(self, predictor: Predictor) -> Array:
-        return _outputs(predictor, self.parts, self.classes)[1]
+    def outputs(self, predictor: Predictor) -> tuple[Array, Array]:
+        """The predictor's decisions and scores for these rows."""
+        return _outputs(predictor, self.parts, self.classes)
 
     def shifts(self, predictor: Predictor, randomise: bool) -> Predictor:
         """The predictor, with each group's scores shifted."""
         draws = None
         if randomise and not self.goal.forbid_random_decisions:
             draws = np.concatenate([rows.draws("GroupShifts") for rows in self.parts])
-        scores = self.scores(predictor)
+        scores = self.outputs(predictor)[1]
         rule, report = search_shifts(self.aim, scores, self.people, draws)
         shifted = GroupShifted(predictor, rule)
         self._show_shifts(scores, shifted)
-        self._show("GroupShifts", report)
+        self.show("GroupShifts", report)
         return shifted
 
     def one_threshold(self, predictor: Predictor) -> Predictor:
         predictor.predict(self.validation).scores_for("OneThreshold")
-        cutoff, report = search_threshold(self.aim, self.scores(predictor), self.people)
+        cutoff, report = search_threshold(self.aim, self.outputs(predictor)[1], self.people)
         self._show_threshold(cutoff, "Favourable when the score is greater.")
-        self._show("OneThreshold", report)
+        self.show("OneThreshold", report)
         return Recalibrated(predictor, cutoff)
 
     def refit(self, max_refits: int) -> Predictor:
@@ -74,10 +75,10 @@ class Validation:
             predictor = Recalibrated(predictor, found.cutoff, found.calibration)
             text = "Favourable when the score, the chance of the favourable label, is greater."
             self._show_threshold(found.calibration(np.r_[found.cutoff])[0, 1], text)
-        self._show("FairRefit", report, f" Refits: {found.refits}.")
+        self.show("FairRefit", report, f" Refits: {found.refits}.")
         return predictor
 
-    def _show(self, method: str, report: SearchReport, more: str = "") -> None:
+    def show(self, method: str, report: SearchReport, more: str = "") -> None:
         learner = self.learner
         learner.show_trade_off(report.trade_off)
         learner.show_conflicts(report.conflicts)

@@ -60,6 +60,28 @@ ENTRIES = (
         ),
     ),
     Mitigation(
+        name="DropFeatures",
+        help="Refits the classifier without one column after another, and keeps the fit with the "
+        "best `select` metric within the ranges of `require`. The report lists every set tried.",
+        stage="in",
+        target="statistical_parity_difference",
+        tasks=ANY_TASK,
+        needs_validation=True,
+        aims_at_goal=True,
+        parameters=(
+            Parameter("up_to", ("int",), "The most columns to drop.", default=3, minimum=1),
+            Parameter(
+                "width",
+                ("int",),
+                "How many of the best sets of one size each get one more column. Each costs a fit "
+                "for every column.",
+                default=1,
+                minimum=1,
+            ),
+            _CONFIDENCE,
+        ),
+    ),
+    Mitigation(
         name="OneThreshold",
         help="Searches one threshold for everyone, on validation, for the best `select` metric "
         "within the ranges of `require`, less a margin for sampling error.",
