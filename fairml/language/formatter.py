@@ -13,6 +13,8 @@ from fairml.language.spans import Document
 
 WIDTH = 100
 INDENT = "  "
+# The keywords that are written like a call.
+_CALLED = {"probabilities", "week", "month", "quarter", "year"}
 
 
 def format_document(document: Document) -> str:
@@ -49,7 +51,8 @@ def _space(left: Piece, right: Piece) -> str:
         # Joined, the two would become one signed number.
         return " " if right.role == "number" else ""
     if right.text == "(":
-        return "" if left.role in ("call", "function", "path") or left.text in "([" else " "
+        is_called = left.role in ("call", "function", "path") or _spelt(left) in _CALLED
+        return "" if is_called or left.text in "([" else " "
     joined = left.text in ("(", "[", "..") or right.text in (")", "]", ",", "%", "..")
     return "" if joined else " "
 

@@ -162,3 +162,22 @@ def test_a_file_that_cannot_be_parsed_is_left_alone_and_the_rest_done(tmp_path, 
     assert message in result.stderr
     assert (tmp_path / "a.fairml").read_bytes() == content
     assert (tmp_path / "b.fairml").read_text() == TIDY
+
+
+def test_brackets_percentages_and_relative_bounds():
+    text = """dataset d{protected r PROBABILITIES (a=p,b=q) derive x=y*5 %-1% model m FROM"m.pkl"}
+    experiment e on d{over Month (t)
+    require f1>=baseline*0.9-1 % classifier SVC(class_weight=[a=2])}"""
+    assert format_document(Document(Path(), text)).splitlines() == [
+        "dataset d {",
+        "  protected r probabilities(a = p, b = q)",
+        "  derive x = y * 5% - 1%",
+        '  model m from "m.pkl"',
+        "}",
+        "",
+        "experiment e on d {",
+        "  over month(t)",
+        "  require f1 >= baseline * 0.9 - 1%",
+        "  classifier SVC(class_weight = [a = 2])",
+        "}",
+    ]
