@@ -3,12 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from fairml.catalog import METRICS
+from fairml.catalog import METRICS, Metric
 
 Chain = list[tuple[str, dict[str, Any]]]
-
-# The gaps that need single rows, and that the searches can aim at all the same.
-_GAPS_IN_MEANS = ("mean_prediction_difference", "mean_ratio")
 
 
 def chains(required: Collection[str], *, group_blind: bool, has_prediction: bool) -> list[Chain]:
@@ -20,12 +17,12 @@ def chains(required: Collection[str], *, group_blind: bool, has_prediction: bool
     if group_blind:
         # An existing model cannot be refitted.
         names = ["FairRefit", *["OneThreshold"] * has_prediction]
-    if not all(map(_within_reach, required)):
+    if any(METRICS[name].per_grouping and not can_aim_at(METRICS[name]) for name in required):
         names += ["Reweighing", "NullspaceProjection"]
     return [[(name, {})] for name in names]
 
 
-def _within_reach(name: str) -> bool:
-    metric = METRICS[name]
+def can_aim_at(metric: Metric) -> bool:
+    """Whether it follows from counts of decisions, or from the groups' mean predictions."""
     from_counts = not metric.needs_rows and metric.family != "conditional"
-    return from_counts or name in _GAPS_IN_MEANS or not metric.per_grouping
+    return from_counts or "mean_prediction" in (metric.name, metric.rate)

@@ -1,10 +1,10 @@
 """Choosing among variants, or among thresholds, by their validation values."""
 
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import special
 
 from fairml.catalog import METRICS
 from fairml.measure.intervals import Z
@@ -36,7 +36,7 @@ def is_safe(judged: Sequence[Mapping[str, Any]], requirements: Sequence[Requirem
             reach = abs(record[end] - record["value"])
             if bound is not None and reach > 0:
                 room = abs(bound - record["value"]) - reach * requirement.with_confidence
-                chance *= special.ndtr(room / (reach / Z) / np.sqrt(2))
+                chance *= NormalDist().cdf(room / (reach / Z) / np.sqrt(2))
     return all(record["met"] for record in judged) and bool(chance >= SAFE_CHANCE)
 
 

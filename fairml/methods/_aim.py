@@ -13,7 +13,7 @@ from fairml.measure import TRIVIAL_BELOW
 from fairml.measure.selection import rate_leeway
 from fairml.methods._held_out import HeldOut
 from fairml.methods._limits import Target
-from fairml.methods._rates import CLASS_SHARE, MEAN, rates_behind
+from fairml.methods._rates import CLASS_SHARE, MEAN, WATCHED, rates_behind
 from fairml.spec.clauses import Metric, Requirement, Select
 
 Required = Mapping[str, tuple[float | None, float | None]] | Sequence[Requirement]
@@ -64,11 +64,17 @@ class Aim:
         """The requirements that it aims at. Their targets come first, in this order."""
         return [each for each in self.requirements if Target.of(each)]
 
+    @property
+    def reads_scores(self) -> bool:
+        """Whether the order of all rows matters, and not only their side of the threshold."""
+        clauses = [*self.requirements, *filter(None, [self.select])]
+        return any(METRICS[each.metric.name].needs_scores for each in clauses)
+
     def objective(self, plain_is_trivial: bool) -> tuple[str, int]:
         """The rate to optimise, and 1 to raise it or -1 to lower it."""
-        if self.select and (behind := rates_behind(self.select.metric.name)):
+        if self.select and (behind := rates_behind(self.select.metric)):
             name, direction = self.select.metric.name, self.select.direction
-            if behind[0] == "level" and self.task != "regression":
+            if behind[0] == "level" and name not in WATCHED and self.task != "regression":
                 lower = METRICS[name].ideal == 0 if direction == "closest" else direction == "min"
                 return name, -1 if lower else 1
         if self.task == "regression":
@@ -80,13 +86,13 @@ class Aim:
         for each in self.requirements:
             # A gap within strata is out of reach, but closing the overall gap goes its way.
             overall = Target.of(replace(each, metric=Metric(each.metric.name)))
-            if "within" in each.metric.arguments and overall:
+            if set(each.metric.arguments) == {"within"} and overall:
                 found.append(replace(overall, price=1 / unit))
-        if self.select and (behind := rates_behind(self.select.metric.name)):
+        if self.select and (behind := rates_behind(self.select.metric)):
             ideal = METRICS[self.select.metric.name].ideal
             if behind[0] != "level":
                 # Useless rules close a gap too, so it is traded against accuracy.
-                closed = Target.of(Requirement(Metric(self.select.metric.name), ideal, ideal))
+                closed = Target.of(Requirement(self.select.metric, ideal, ideal))
                 found += [replace(closed, noise=0, price=1 / unit)] if closed else []
         if all(target.comparison == "level" for target in found):
             rate = {"binary": "selection_rate", "multiclass": CLASS_SHARE, "regression": MEAN}
@@ -97,7 +103,7 @@ class Aim:
             ends = self.rate - leeway, self.rate + leeway
             found.append(Target("level", ("selection_rate",), *ends, noise=0, inset=leeway))
         elif self.task != "regression":
-            found.append(_not_trivial(held_out, plain_is_trivial))
+            found += _not_trivial(held_out, plain_is_trivial)
         return found
 
     def gaps(self, held_out: HeldOut) -> list[Target]:
@@ -113,10 +119,14 @@ class Aim:
                     )
 
 
-def _not_trivial(held_out: HeldOut, plain_is_trivial: bool) -> Target:
+def _not_trivial(held_out: HeldOut, plain_is_trivial: bool) -> list[Target]:
     """Giving nearly everyone one decision closes any gap, and is never selected."""
     people = held_out.people
     sizes = np.bincount(people.label[people.labelled].astype(int), people.weight[people.labelled])
     rarer = float(1 - sizes.max() / sizes.sum())
-    inset = rarer * (_USABLE - TRIVIAL_BELOW if plain_is_trivial else 0.05)
-    return Target("level", (CLASS_SHARE,), None, 1 - TRIVIAL_BELOW * rarer, noise=0, inset=inset)
+    least = Target("level", (CLASS_SHARE,), None, 1 - TRIVIAL_BELOW * rarer, noise=0)
+    found = [replace(least, inset=0.05 * rarer)]
+    if plain_is_trivial:
+        # No decision costs more than one error, so only a requirement outweighs this price.
+        found.append(replace(least, high=1 - _USABLE * rarer, price=2))
+    return found

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from fairml.errors import FairMLError
+from fairml.measure.estimated import unmixing
 from fairml.methods._inputs import Array, codes_of
 from fairml.methods._membership import MOST_GROUPS, Membership, indicators, with_everyone
 
@@ -130,8 +131,8 @@ class HeldOut:
         if membership.estimated:
             # Weighting by probabilities understates a gap, so least squares is bounded too.
             shares = membership.shares[:, present].toarray()
-            inverse = np.linalg.pinv((shares.T * self.weight) @ shares, hermitian=True)
-            mixes.append(sizes[present, None] * inverse)
+            least_squares = unmixing((shares.T * self.weight) @ shares)
+            mixes += [least_squares] if np.isfinite(least_squares).all() else []
         side = membership.sides[present]
         for mix in mixes:
             columns = np.zeros((len(present), self.members.shape[1]))

@@ -11,7 +11,7 @@ from scipy import sparse, special
 from fairml.catalog import METRICS
 from fairml.methods._held_out import EVERYONE, HeldOut
 from fairml.methods._inputs import Array
-from fairml.methods._rates import CLASS_RECALL, Comparison, Rates, rates_behind
+from fairml.methods._rates import CLASS_RECALL, WATCHED, Comparison, Rates, rates_behind
 from fairml.spec.clauses import Requirement
 
 NO_RATE = -1
@@ -41,10 +41,11 @@ class Target:
     @classmethod
     def of(cls, requirement: Requirement) -> Self | None:
         name = requirement.metric.name
-        if requirement.metric.arguments or (behind := rates_behind(name)) is None:
+        if (behind := rates_behind(requirement.metric)) is None:
             return None
         all_groups = METRICS[name].family == "all-groups"
         noise = _PAIRED if requirement.is_relative and behind[0] == "level" else 1.0
+        noise *= name not in WATCHED
         low, high = requirement.low, requirement.high
         return cls(*behind, low, high, all_groups, requirement.with_confidence, noise)
 
@@ -68,6 +69,7 @@ class Limits:
             return np.array(values, dtype=np.float64)[self.target]
 
         self.noise = each([target.noise for target in targets])
+        self.watched = each([target.rates[0] in WATCHED for target in targets]) > 0
         self.inset = each([target.inset for target in targets])
         self.price = each([target.price for target in targets])
         self._width = each([_width(target) for target in targets])

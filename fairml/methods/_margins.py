@@ -34,6 +34,8 @@ class Noise:
         draws = np.sqrt(2) * limits.noise[:, None] * (by_limit @ normal)
         errors = np.linalg.norm(by_limit, axis=1)
         floor = max(errors.max(initial=0) / 100, 1e-9)
+        # Counts say nothing of a watched metric's error, so this only weighs a miss against others.
+        errors = np.where(limits.watched, np.abs(limits.ceiling) / 100, errors)
         return cls(errors.clip(min=floor), np.hstack([draws, -draws]))
 
     def chance(self, slack: Array) -> float:

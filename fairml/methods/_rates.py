@@ -4,58 +4,58 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from sklearn import metrics
 
 from fairml.catalog import METRICS
+from fairml.catalog.auto import can_aim_at
 from fairml.measure import of_counts
 from fairml.methods._inputs import Array
+from fairml.results.ranges import is_ratio
 from fairml.spec.clauses import Metric
 
 Comparison = Literal["level", "difference", "ratio"]
 
 # Rates with one value for each class.
 CLASS_SHARE, CLASS_RECALL = "class share", "class recall"
-MEAN, ODDS, AVERAGE_ODDS = "mean_prediction", "odds", "average odds"
-# The gaps whose names are not a rate's name with a suffix.
-_GAPS: dict[str, tuple[Comparison, tuple[str, ...]]] = {
-    "statistical_parity_difference": ("difference", ("selection_rate",)),
-    "disparate_impact": ("ratio", ("selection_rate",)),
-    "demographic_parity_difference": ("difference", ("selection_rate",)),
-    "demographic_parity_ratio": ("ratio", ("selection_rate",)),
-    "equal_opportunity_difference": ("difference", ("recall",)),
-    "equal_opportunity_gap": ("difference", ("recall",)),
-    "true_positive_rate_ratio": ("ratio", ("recall",)),
-    "average_odds_difference": ("difference", (AVERAGE_ODDS,)),
-    "equalized_odds_difference": ("difference", ("recall", "false_positive_rate")),
-    "equalized_odds_ratio": ("ratio", ("recall", "false_positive_rate")),
-    "odds_ratio": ("ratio", (ODDS,)),
-    "class_share_gap": ("difference", (CLASS_SHARE,)),
-    "rms_tpr_gap": ("difference", (CLASS_RECALL,)),
-    "mean_ratio": ("ratio", (MEAN,)),
+MEAN, ODDS, AVERAGE_ODDS = "mean_prediction", "odds", "average_odds"
+# The gaps that do not simply compare the catalog's `rate`.
+_OTHER_RATES = {
+    "equalized_odds_difference": ("recall", "false_positive_rate"),
+    "equalized_odds_ratio": ("recall", "false_positive_rate"),
+    "odds_ratio": (ODDS,),
+    "class_share_gap": (CLASS_SHARE,),
+    "rms_tpr_gap": (CLASS_RECALL,),
+}
+# Counts do not give these, so a search cannot steer them. It measures them, and gives up margin
+# or names a conflict where they fall short.
+WATCHED = {
+    "roc_auc": metrics.roc_auc_score,
+    "r2": metrics.r2_score,
+    "mean_squared_error": metrics.mean_squared_error,
+    "mean_absolute_error": metrics.mean_absolute_error,
 }
 _STEP = 1e-7
 
 
-def rates_behind(metric: str) -> tuple[Comparison, tuple[str, ...]] | None:
-    """How the metric compares which rates, or None if decisions' counts do not give it."""
-    if metric in _GAPS:
-        return _GAPS[metric]
-    rate, _, suffix = metric.rpartition("_")
-    if METRICS[metric].per_grouping and suffix in ("difference", "ratio") and _is_rate(rate):
-        return "ratio" if suffix == "ratio" else "difference", (rate,)
-    return ("level", (metric,)) if _is_rate(metric) else None
+def rates_behind(metric: Metric) -> tuple[Comparison, tuple[str, ...]] | None:
+    """How the metric compares which rates, or None if a search cannot aim at it."""
+    entry = METRICS[metric.name]
+    if metric.arguments or not (can_aim_at(entry) or entry.name in WATCHED):
+        return None
+    if not entry.per_grouping:
+        return "level", (entry.name,)
+    rates = _OTHER_RATES.get(entry.name) or (str(entry.rate),)
+    return "ratio" if is_ratio(entry) else "difference", rates
 
 
 def reads_labels(rate: str) -> bool:
     return rate not in (CLASS_SHARE, MEAN, ODDS, "selection_rate")
 
 
-def _is_rate(name: str) -> bool:
-    entry = METRICS.get(name)
-    return name == MEAN or bool(entry and not (entry.per_grouping or entry.needs_rows))
-
-
 def rate_of(name: str, cells: Array, unit: float = 1.0) -> Array:
     """The rate of counts that end in a label and a decision axis, with one last axis instead."""
+    if name in WATCHED:
+        return np.zeros((*cells.shape[:-2], 1))
     with np.errstate(divide="ignore", invalid="ignore"):
         if name in (CLASS_SHARE, MEAN, "selection_rate"):
             shares = cells.sum(axis=-2) / cells.sum(axis=(-2, -1))[..., None]
@@ -83,6 +83,10 @@ class Rates:
             width = classes if name in (CLASS_SHARE, CLASS_RECALL) else 1
             self._places[name] = self.size + np.arange(len(sets) * width).reshape(-1, width)
             self.size += len(sets) * width
+
+    @property
+    def watched(self) -> list[str]:
+        return [name for name in self._places if name in WATCHED]
 
     def places(self, name: str, sets: Sequence[int]) -> Array:
         return self._places[name][list(sets)].ravel()

@@ -19,15 +19,14 @@ from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
 from fairml.methods._multipliers import Beliefs
 from fairml.methods._rates import reads_labels
-from fairml.methods._search import Outcome, Search
+from fairml.methods._search import Outcome, Search, Way
 from fairml.methods._search_report import SearchReport
 from fairml.methods._shifts import cutoffs_to_try
 
-# How soft the labels are, in the payoffs' units. Harder ones waste what lies near the boundary,
-# and softer ones spend the model on rows whose decision is clear.
-SOFTNESS = 0.13
-# A row is not repeated for a label of less weight.
-_LEAST_SHARE = 0.03
+# How soft the labels are, in the payoffs' units, and the least weight that a row is repeated for.
+# Harder labels waste what lies near the boundary. Softer ones spend the model on rows whose
+# decision is clear, which pays only where their order matters.
+_FOR_DECIDING, _FOR_RANKING = (0.13, 0.03), (0.3, 0.002)
 # What a threshold may cost, and what a margin beyond need may cost before another refit.
 _THRESHOLD_COST = 4e-4
 _WASTE = 2e-3
@@ -111,11 +110,21 @@ class Refit:
             # Where even the rule fails, more refits would not help.
             rounds = 1 if ideal.excess else most_refits
             found.append(search.refine(self._refitted, rounds, _WASTE)[0])
-        found = [search.judge(each.decisions, each.rule) for each in found]
+            # The model may fall short of a watched metric that the rule itself met.
+            for share in (0.5, 0):
+                short = (found[-1].slack < 0)[search.limits.watched].any() and not ideal.excess
+                if short and share < search.margin_share and self.refits < most_refits:
+                    search.margin_share = share
+                    found.append(search.refine(self._refitted, 1, _WASTE)[0])
+        found = list(map(search.judge_again, found))
         if search.aim.task == "binary" and not any(map(search.is_safe, found)):
             # A threshold far from the best costs more, but may be what meets the bounds.
             found += [
-                search.judge(search.coded(own.scores > cutoff), replace(own, cutoff=float(cutoff)))
+                search.judge(
+                    search.coded(own.scores > cutoff),
+                    replace(own, cutoff=float(cutoff)),
+                    own.scores,
+                )
                 for own in [each.rule for each in found]
                 for cutoff in cutoffs_to_try(
                     replace(search.aim, threshold=None), own.scores, self.held, 100
@@ -162,23 +171,25 @@ class Refit:
             crossed[fold == index] = self.trainer.outputs(model, held_out=False)[1][fold == index]
         return crossed
 
-    def _ideal(self, payoffs: Array) -> Iterator[tuple[Array, Array]]:
+    def _ideal(self, payoffs: Array) -> Iterator[Way]:
         """The rule itself, which reads the estimates of the groups and so is never kept."""
         search, rate = self.search, self.search.aim.rate
-        if rate is None:
-            yield search.decide(payoffs), payoffs
-        else:
-            lead = _lead(search.beliefs, payoffs)
-            yield search.coded(lead > cutoff_for_rate(lead, self.held.weight, rate)), payoffs
+        if search.aim.task != "binary":
+            yield search.decide(payoffs), payoffs, None
+            return
+        lead = _lead(search.beliefs, payoffs)
+        cutoff = 0 if rate is None else cutoff_for_rate(lead, self.held.weight, rate)
+        yield search.coded(lead > cutoff), payoffs, lead
 
-    def _refitted(self, payoffs: Array) -> Iterator[tuple[Array, _Candidate]]:
-        targets = self.on_train.respond(payoffs, SOFTNESS)[0]
+    def _refitted(self, payoffs: Array) -> Iterator[Way]:
+        softness, least = _FOR_RANKING if self.search.aim.reads_scores else _FOR_DECIDING
+        targets = self.on_train.respond(payoffs, softness)[0]
         everyone = np.arange(targets.shape[1])
         if not self.train.classes:
             model = self.trainer.fit(everyone, targets[1] * self.held.scale, self.weight)
         elif self.trainer.takes_weights:
             # Every class stays, so that the model knows them all.
-            kept = (targets >= _LEAST_SHARE) | (targets == targets.max(axis=1, keepdims=True))
+            kept = (targets >= least) | (targets == targets.max(axis=1, keepdims=True))
             rows, label = np.nonzero(kept.T)
             weight = targets[label, rows] * self.train.weight[rows]
             model = self.trainer.fit(rows, label, weight)
@@ -190,13 +201,11 @@ class Refit:
         self.refits += 1
         return self._ways(model, self.trainer.outputs(model, held_out=True), payoffs)
 
-    def _ways(
-        self, model: Any, outputs: tuple[Array, Array], payoffs: Array
-    ) -> Iterator[tuple[Array, _Candidate]]:
+    def _ways(self, model: Any, outputs: tuple[Array, Array], payoffs: Array) -> Iterator[Way]:
         """The model's decisions; for two classes, at each threshold that is about the best."""
         search, (decisions, scores) = self.search, outputs
         if search.aim.task != "binary":
-            yield search.coded(decisions / search.unit), _Candidate(model, scores, None)
+            yield search.coded(decisions / search.unit), _Candidate(model, scores, None), None
             return
         if search.aim.rate is not None:
             cutoffs = np.r_[cutoff_for_rate(scores, self.held.weight, search.aim.rate)]
@@ -205,7 +214,7 @@ class Refit:
             cutoffs, gains = cutoffs_and_sums(scores, lead / search.gain_per_worth)
             cutoffs = spread_out(cutoffs[gains >= gains.max() - _THRESHOLD_COST], 15)
         for cutoff in cutoffs:
-            yield search.coded(scores > cutoff), _Candidate(model, scores, float(cutoff))
+            yield search.coded(scores > cutoff), _Candidate(model, scores, float(cutoff)), scores
 
 
 def _lead(beliefs: Beliefs, payoffs: Array) -> Array:

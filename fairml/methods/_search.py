@@ -18,11 +18,13 @@ from fairml.methods._inputs import Array
 from fairml.methods._limits import Limits
 from fairml.methods._margins import Noise
 from fairml.methods._multipliers import Beliefs, Program
-from fairml.methods._rates import Rates, rate_of
+from fairml.methods._rates import WATCHED, Rates, rate_of
 from fairml.spec.clauses import Requirement
 
-# From payoffs to ways of acting on them: each its decisions, and what the caller wants back.
-Realise = Callable[[Array], Iterable[tuple[Array, Any]]]
+# From payoffs to ways of acting on them: each its decisions, what the caller wants back, and the
+# scores behind the decisions where they order the rows anew.
+Way = tuple[Array, Any, Array | None]
+Realise = Callable[[Array], Iterable[Way]]
 
 # A multiplier this large, in a limit's own spread, means that the limits cannot all be met.
 _HIGHEST = 30.0
@@ -42,6 +44,7 @@ class Outcome:
 
     rule: Any
     decisions: Array
+    scores: Array | None
     counts: Array
     rates: Array
     # The objective that is expected of them, which no lucky label sways.
@@ -77,6 +80,8 @@ class Search:
         agreement = np.zeros(self._shape)
         agreement[EVERYONE] = np.eye(held_out.labels, self.classes) * (label is None)
         plain = self.decide(agreement)
+        self._plain_scores = beliefs.expected(agreement)[1]
+        self._last_area: tuple[Array | None, float] = None, np.nan
         trivial = label is None and bool(
             is_trivial(held_out.counts(plain)[EVERYONE, : self.classes])
         )
@@ -109,7 +114,7 @@ class Search:
         other = Search(aim, self.held_out, self.beliefs)
         if len(other.limits) == len(self.limits):
             other.measure_noise(self.state.last)
-            other.state = replace(self.state, last=other.judge(self.state.last.decisions, None))
+            other.state = replace(self.state, last=other.judge_again(self.state.last))
         return other
 
     def measure_noise(self, outcome: Outcome) -> None:
@@ -137,19 +142,26 @@ class Search:
             return np.array([1 - predictions, predictions])
         return (predictions == np.arange(self.classes)[:, None]).astype(np.float64)
 
-    def judge(self, decisions: Array, rule: Any) -> Outcome:
+    def judge(self, decisions: Array, rule: Any, scores: Array | None = None) -> Outcome:
         counts = self.held_out.counts(decisions)
         rates = self.rates.values(counts)
+        for name in self.rates.watched:
+            rates[self.rates.places(name, [EVERYONE])] = self._watched(name, decisions, scores)
         errors = self.noise.errors
         slack = self.limits.slack(rates) - self.limits.interval * errors + _ROUNDING
         slack = np.where(self._defined, np.where(np.isfinite(slack), slack, -1.0), np.inf)
         missed = (-slack).clip(min=0)
         priced = np.isfinite(self.limits.price)
-        cost = (missed[priced] * self.limits.price[priced]).max(initial=0)
+        costs = np.zeros(len(self.targets))
+        np.maximum.at(costs, self.limits.target[priced], missed[priced] * self.limits.price[priced])
         excess = float((missed / errors)[self._firm].sum())
         chance = self.noise.chance(np.where(self._firm, slack, np.inf))
-        worth = self._worth(decisions) - cost
-        return Outcome(rule, decisions, counts, rates, worth, slack, excess, chance)
+        worth = self._worth(decisions) - costs.sum()
+        return Outcome(rule, decisions, scores, counts, rates, worth, slack, excess, chance)
+
+    def judge_again(self, outcome: Outcome) -> Outcome:
+        """By the present limits and estimate of the noise."""
+        return self.judge(outcome.decisions, outcome.rule, outcome.scores)
 
     def rank(self, outcome: Outcome) -> tuple[float, float]:
         """Higher is better: within the limits, and then safe and worth more."""
@@ -200,7 +212,7 @@ class Search:
             multipliers = program.solve(
                 self.beliefs, self.held_out.weight, state.multipliers, highest, self.noise.errors
             )
-            stuck = (multipliers > 0.99 * highest)[self._firm].any()
+            stuck = (multipliers > 0.99 * highest)[self._firm & (highest > 0)].any()
             feasible |= not stuck
             payoffs = program.payoffs(multipliers)
             outcome = max((self.judge(*way) for way in realise(payoffs)), key=self.rank)
@@ -223,12 +235,14 @@ class Search:
             )
             if round_ < 2 and not stuck:
                 self.measure_noise(outcome)
-                found = [self.judge(each.decisions, each.rule) for each in found]
+                found = list(map(self.judge_again, found))
                 self.state = replace(self.state, last=found[-1])
 
             self._margins = margins
             kept = outcome.excess == 0 and (outcome.slack >= 0.9 * margins)[self._sampled].all()
             settled = self.spare(outcome) <= waste
+            # More rounds with the same margins cannot help a metric that is only watched.
+            stuck |= settled and bool((outcome.slack < 0)[self.limits.watched].any())
             if (settled and (kept or self.is_safe(found[-1])) and self._slopes_have_settled()) or (
                 stuck and round_ > 0
             ):
@@ -258,7 +272,7 @@ class Search:
     def _highest(self) -> Array:
         spread = self.noise.errors * np.sqrt(len(self.held_out))
         price = self.limits.price * self.gain_per_worth
-        return np.minimum(_HIGHEST / spread, price) * self._defined
+        return np.minimum(_HIGHEST / spread, price) * (self._defined & ~self.limits.watched)
 
     def _noise(self, decisions: Array, point: Array) -> Noise:
         return Noise.of(self.limits, self.held_out.covariance(decisions, self.rates.slopes(point)))
@@ -271,6 +285,22 @@ class Search:
             overall = Rates([self.objective], self.held_out.sets[:1], self.classes)
             slopes = self._direction * overall.slopes(point).reshape(self._shape)
         return slopes
+
+    def _watched(self, name: str, decisions: Array, scores: Array | None) -> float:
+        people = self.held_out.people
+        known = people.labelled
+
+        def of(values: Array) -> float:
+            weight = people.weight[known]
+            return float(WATCHED[name](people.label[known], values[known], sample_weight=weight))
+
+        if self.label is not None:
+            return of(decisions[1] * self.unit)
+        # Many thresholds on the same scores are judged in a row.
+        scores = self._plain_scores if scores is None else scores
+        if self._last_area[0] is not scores:
+            self._last_area = scores, of(scores)
+        return self._last_area[1]
 
     def _worth(self, decisions: Array) -> float:
         weight = self.held_out.weight

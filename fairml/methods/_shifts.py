@@ -14,7 +14,7 @@ from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
 from fairml.methods._membership import Membership, with_everyone
 from fairml.methods._multipliers import Beliefs
-from fairml.methods._search import Outcome, Search
+from fairml.methods._search import Outcome, Search, Way
 from fairml.methods._search_report import SearchReport
 
 # How much of the objective random decisions must gain to be preferred to plain ones.
@@ -98,27 +98,28 @@ def search_shifts(
     names = tuple(each.names for each in people.memberships)
     empty = ShiftRule(names, calibration, np.zeros(0), held_out.unlabelled, unit)
 
-    def plainly(payoffs: Array) -> Iterator[tuple[Array, ShiftRule]]:
+    def plainly(payoffs: Array) -> Iterator[Way]:
         rule = replace(empty, payoffs=payoffs)
         shifted = rule.apply(linear, members, None)
         if aim.rate is not None and shifted.score is not None:
             cutoff = cutoff_for_rate(shifted.score, people.weight, aim.rate)
             rule = replace(rule, lift=-special.logit(np.clip(cutoff, 1e-300, 1 - 1e-16)))
             shifted = rule.apply(linear, members, None)
-        yield search.coded(shifted.decision / unit), rule
+        yield search.coded(shifted.decision / unit), rule, shifted.score
 
-    def by_lot(payoffs: Array) -> Iterator[tuple[Array, ShiftRule]]:
+    def by_lot(payoffs: Array) -> Iterator[Way]:
         rule = replace(empty, payoffs=payoffs, randomised=True)
-        yield search.coded(rule.apply(linear, members, draws).decision), rule
+        shifted = rule.apply(linear, members, draws)
+        yield search.coded(shifted.decision), rule, shifted.score
 
     best, realise = search.best(plainly), plainly
     if draws is not None and aim.task == "binary" and _lots_may_help(search, best, scores):
         search.restart()
         drawn = search.best(by_lot)
-        best = search.judge(best.decisions, best.rule)
+        best = search.judge_again(best)
         # By its chances, so that lucky draws on these rows do not count as a gain.
         chances = drawn.rule.apply(linear, members, draws).chance
-        expected = search.judge(np.array([1 - chances, chances]), None)
+        expected = search.judge(np.array([1 - chances, chances]), None, drawn.scores)
         gain = search.worth_with_slack(expected) - search.worth_with_slack(best)
         safer = drawn.chance > best.chance + _CLEARLY_SAFER
         if not drawn.excess and (best.excess or safer or gain > WORTH_A_DRAW):

@@ -8,6 +8,7 @@ import numpy as np
 from fairml.catalog import METRICS
 from fairml.methods._search import Outcome, Realise, Search
 from fairml.results import Conflict, TradeOffPoint
+from fairml.results.ranges import is_ratio
 from fairml.spec.clauses import Requirement
 
 # Shares of the way from no gap to that of the best rule without the requirement.
@@ -29,7 +30,7 @@ def trade_off(search: Search, realise: Realise, chosen: Outcome) -> list[TradeOf
             near = _with(near, index, other)
             outcome, _ = near.refine(realise, _ROUNDS, waste=2e-3)
             if outcome.excess:
-                outcome = near.best(realise, 2 * _ROUNDS, waste=2e-3)
+                outcome = _attempt(near, realise) or outcome
             own.append((factor, _point(near, index, asked, other, outcome)))
         points += [point for _, point in sorted(own, key=lambda pair: pair[0])]
     return points
@@ -107,7 +108,7 @@ def _rounded(value: float, outwards: int = 0) -> float:
 
 
 def _is_ratio(requirement: Requirement) -> bool:
-    return METRICS[requirement.metric.name].ideal == 1
+    return is_ratio(METRICS[requirement.metric.name])
 
 
 def _factors(asked: Requirement, plain: float | None) -> Iterator[float]:

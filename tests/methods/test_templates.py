@@ -106,7 +106,7 @@ def test_a_gap_that_stays_is_flagged():
 @pytest.mark.parametrize("metric", ["disparate_impact", "equalized_odds_difference", "accuracy"])
 @pytest.mark.parametrize("blind", [False, True])
 def test_automatic_chains_fit_the_task_and_every_backend(task, metric, blind):
-    chains = auto.chains([metric], task, False, blind)
+    chains = auto.chains([metric], group_blind=blind, has_prediction=task == "binary")
     assert chains
     for name, arguments in (step for chain in chains for step in chain):
         entry = MITIGATIONS[name]

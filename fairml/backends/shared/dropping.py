@@ -71,11 +71,12 @@ def _judged(held: Validation, search: Search, trial: _Trial) -> Outcome:
     """At the study's threshold, or by the model's own decisions where it has none."""
     decisions, scores = held.outputs(trial.predictor)
     if held.goal.threshold is None:
-        return search.judge(search.coded(decisions / search.unit), trial)
+        return search.judge(search.coded(decisions / search.unit), trial, scores)
     ways = (
         search.judge(
             search.coded(scores > cutoff),
             replace(trial, predictor=Recalibrated(trial.predictor, float(cutoff))),
+            scores,
         )
         for cutoff in cutoffs_to_try(held.aim, scores, held.people, most=100)
     )

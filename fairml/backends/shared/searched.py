@@ -10,7 +10,7 @@ from fairml.methods._calibration import Calibration
 from fairml.methods._membership import indicators
 from fairml.methods._shifts import ShiftRule
 from fairml.predictors import Prediction, Predictor
-from fairml.rows import NEITHER, UNKNOWN, Array, Groups, Rows
+from fairml.rows import NEITHER, Array, Groups, Rows
 
 
 @dataclass(eq=False)
@@ -58,9 +58,7 @@ def scores_of(prediction: Prediction, rows: Rows, classes: int) -> Array:
 
 def membership_of(groups: Groups) -> Membership:
     """The rows of ignored groups count as unknown."""
-    sides = np.full(len(groups.names) + 1, NEITHER)
-    sides[groups.codes] = groups.side
-    sides = sides[:UNKNOWN]
+    sides = np.array(groups.sides or [NEITHER] * len(groups.names), dtype=np.int64)
     if groups.probabilities is None:
         return Membership(indicators(groups.judged, len(groups.names)), groups.names, sides)
     judged = ~np.isin(np.arange(len(groups.names)), groups.ignored)

@@ -174,8 +174,7 @@ def _people(parts: Sequence[Rows], classes: int) -> People:
     for groupings in zip(*(rows.groupings for rows in parts), strict=True):
         own = list(map(membership_of, groupings))
         shares = sparse.vstack([each.shares for each in own], "csr")
-        sides = np.max([each.sides for each in own], axis=0)
-        memberships.append(replace(own[0], shares=shares, sides=sides))
+        memberships.append(replace(own[0], shares=shares))
     label = column("label", np.nan).astype(np.float64)
     unit = None if parts[0].unit is None else unit_codes(column("unit", np.nan), len(label))
     return People(label, classes, column("weight", 1.0), memberships, unit)

@@ -6,7 +6,7 @@ _CONFIDENCE = Parameter(
     "confidence",
     ("float",),
     "How often all requirements should hold together on another sample as large as the "
-    "validation part; 0.5 leaves next to no margin.",
+    "validation part. For a single bound, 0.5 leaves next to no margin.",
     default=0.9,
     minimum=0.5,
     maximum=1,
