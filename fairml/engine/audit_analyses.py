@@ -13,6 +13,7 @@ from fairml.predictors import Prediction
 from fairml.results import DetailTable
 from fairml.rows import Rows
 from fairml.spec import Audit, Decisions
+from fairml.steps.existing import ExistingPrediction
 
 
 def encoded_rows(audit: Audit, decisions: Decisions | None, data: Data) -> Rows:
@@ -38,8 +39,6 @@ def analysed(
     subject = Subject(rows, Prediction(decision, score))
     column = str(data.column(decisions.column).name)
     if column in data.models:
-        from fairml.steps.existing import ExistingPrediction
-
         classes = data.classes if data.task == "multiclass" else ()
         subject = replace(
             subject,

@@ -9,6 +9,7 @@ from fairml.names import listed, quoted
 from fairml.predictors import Prediction
 from fairml.rows import Array
 from fairml.spec import AboveMedian, Compare, Condition, Decisions, Top
+from fairml.steps.existing import turned_round
 
 
 def read_decisions(decisions: Decisions, data: Data) -> tuple[Prediction, float | None]:
@@ -26,8 +27,7 @@ def read_decisions(decisions: Decisions, data: Data) -> tuple[Prediction, float 
     if not isinstance(test, Top | AboveMedian | Compare):
         return Prediction(data.passes(decisions.column, test)), None
     numbers = _numbers(decisions, data)
-    # One minus a risk is the chance of the favourable label. Rounding makes 1 - 0.7 be 0.3.
-    score = (1 - numbers).round(15) if decisions.lower_is_better else numbers
+    score = turned_round(numbers) if decisions.lower_is_better else numbers
     if isinstance(test, Compare):
         return Prediction(data.passes(decisions.column, test), score), None
     sign = -1 if decisions.lower_is_better else 1

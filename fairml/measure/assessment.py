@@ -15,6 +15,7 @@ from fairml.measure.changes import paired_change
 from fairml.measure.definitions import entry_of
 from fairml.measure.estimates import Estimate, plain, worst
 from fairml.measure.groups import HEADLINE, group_records
+from fairml.measure.periods import in_order
 from fairml.measure.records import Question, bare, keys_of
 from fairml.measure.request import Attributes, Breakdown, Request, refuse_open_sides
 from fairml.measure.significance import holm
@@ -74,13 +75,13 @@ def assess(
     request = Request(study, summary.labelled.evidence)
     ignored = {each: _ignored(census, each) for each in request.groupings}
     whole = Verdicts(summary, request, ignored, backend_metrics, seed)
-    in_order = sorted(summary.periods, key=lambda key: (key is None, key))
+    names = {key: name for key, (name, _) in summary.periods.items()}
+    keys, last = in_order(names, study)
+    latest = None if last is None else names[last]
     brief = Request(study, request.evidence, metrics_only=True)
     periods = {
-        name: Verdicts(rows, brief, ignored, None, seed)
-        for name, rows in map(summary.periods.__getitem__, in_order)
+        names[key]: Verdicts(summary.periods[key][1], brief, ignored, None, seed) for key in keys
     }
-    dated = [summary.periods[key][0] for key in in_order if key is not None]
     if baseline:
         whole.baseline = whole if baseline == "itself" else baseline.whole
         for name, period in periods.items():
@@ -95,15 +96,14 @@ def assess(
         )
         for name, period in {} if side_effect else periods.items():
             record, verdict = period.measure(question)
-            latest = [name] == dated[-1:]
             tables["periods"].append(
-                {"period": name, **record, "verdict": verdict, "latest": latest}
+                {"period": name, **record, "verdict": verdict, "latest": name == latest}
             )
     tables["measures"] += _additions(whole)
     for requirement in request.requirements:
         tables["requirements"] += whole.checks(requirement, None)
-        for name in dated[-1:]:
-            tables["requirements"] += periods[name].checks(requirement, name)
+        if latest:
+            tables["requirements"] += periods[latest].checks(requirement, latest)
     _add_breakdowns(tables, whole, census)
     _add_adjustments(tables, whole)
     checks = tables["requirements"]

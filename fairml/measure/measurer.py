@@ -116,12 +116,12 @@ class Measurer:
             return Estimate(reason=lack)
         if entry.needs_sides and comparison.axis.sides is None:
             return Estimate(reason=f"No side of {comparison.axis.title} is privileged.")
+        if entry.needs_known_groups and is_estimated:
+            return Estimate(reason=NEEDS_KNOWN_GROUPS)
         if entry.needs_controls:
             adjusted = self.after_controls(grouping, group)
             return adjusted.odds_ratio if is_ratio(entry) else adjusted.difference
         if entry.name == MEDIAN_RATIO:
-            if is_estimated:
-                return Estimate(reason=NEEDS_KNOWN_GROUPS)
             return median_ratio(entry, *self.median_bands(grouping, group))
 
         breakdown, formula = self.request.breakdown(metric, attributes), formula_of(metric)

@@ -1,7 +1,6 @@
 """A pass is earned: which rows a metric uses, and which comparisons count."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from measure.cases import (
     audit,
@@ -15,7 +14,7 @@ from measure.cases import (
 )
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from support import BACKENDS, record, records, run_model
+from support import BACKENDS, record, run_model
 
 from fairml import runtime as fm
 from fairml.catalog import METRICS

@@ -26,6 +26,24 @@ def test_coverage_is_nominal_at_ordinary_sizes(design):
     assert all(0.93 <= share <= 0.97 for share in covered.values()), covered
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "title",
+    [
+        "ratios, 1,000 rows",
+        "pay, 1,000 rows",
+        "changes, 1,000 rows",
+        "estimated groups, 2,000 rows",
+    ],
+)
+def test_coverage_of_ratios_changes_and_estimated_groups(title):
+    covered = coverage(SIMULATION["SCENARIOS"][title], samples=1000)
+    conservative = {"equalized_odds_ratio", "rms_tpr_gap"}
+    for name, share in covered.items():
+        spans = "estimated" in title and "alone" not in name
+        assert 0.93 <= share <= (1 if spans or name in conservative else 0.97), covered
+
+
 def test_largest_gaps_are_conservative_where_groups_are_alike():
     scenario = SIMULATION["SCENARIOS"]["2,000 rows, six like groups"]
     covered = coverage(scenario, samples=200, units=100_000)

@@ -181,6 +181,21 @@ def test_periods_and_stages_stream_across_files(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "names", [(9, 10), ("wave 9", "wave 10"), ("2025-Q4", "2026-Q1"), ("March", "April")]
+)
+def test_the_latest_value_of_a_plain_column_is_never_a_guess(tmp_path, names):
+    even, uneven = selections(a=(500, 1000), b=(500, 1000)), selections(a=(50, 100), b=(20, 100))
+    table = pd.concat([even.assign(batch=names[0]), uneven.assign(batch=names[1])])
+    clauses = "prediction p favorable 1 over batch require disparate_impact >= 0.8"
+    if "March" in names:
+        with pytest.raises(FairMLError, match="have no order"):
+            audit(tmp_path, table, SIDES, clauses)
+    else:
+        found = record(audit(tmp_path, table, SIDES, clauses), "requirements", met=False)
+        assert (found["period"], found["value"]) == (str(names[1]), 0.4)
+
+
 def test_a_stage_that_nobody_reaches_is_an_error(tmp_path):
     with pytest.raises(FairMLError, match="No row meets `among p > 3`"):
         audit(

@@ -20,7 +20,11 @@ REGRESSION: dict[str, Any] = {"tasks": ("regression",), "needs_rows": True}
 ROWS_ALONE: dict[str, Any] = OUTCOMES_ALONE | {"needs_rows": True}
 REPAIR: dict[str, Any] = ROWS_ALONE | {"needs_repair": True}
 IN_OWN_UNITS: dict[str, Any] = {"bounds": (None, None), "customary": None}
-ADJUSTED: dict[str, Any] = ROWS_ALONE | {"needs_controls": True, "parameters": ()}
+ADJUSTED: dict[str, Any] = ROWS_ALONE | {
+    "needs_controls": True,
+    "needs_known_groups": True,
+    "parameters": (),
+}
 NUMERIC: dict[str, Any] = {"tasks": ("binary", "regression")}
 
 
@@ -231,6 +235,7 @@ _TWO_SIDED = (
         "median_ratio",
         f"The median outcome, {_OVER}: one minus the median pay gap.",
         "median_outcome",
+        needs_known_groups=True,
         customary=None,
         parameters=(),
         **(OUTCOMES_ALONE | REGRESSION),
