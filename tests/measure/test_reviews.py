@@ -87,8 +87,13 @@ def test_predicted_classes_give_each_groups_recall_and_shares(tmp_path):
 
 @pytest.mark.parametrize(
     ("test", "selected"),
-    [("top 3", [8, 9, 9]), ("bottom 2", [1, 2]), ("bottom 30%", [1, 2, 3]), ("top 1", [])]
-    + [("top 99", [1, 2, 3, 4, 5, 6, 7, 8, 9, 9])],
+    [
+        ("top 3", [8, 9]),
+        ("bottom 2", [1, 2]),
+        ("bottom 30%", [1, 2, 3]),
+        ("top 1", []),
+        ("top 99", range(10)),
+    ],
 )
 def test_the_top_or_bottom_by_number_or_share(tmp_path, test, selected):
     table = pd.DataFrame({"g": list("aaabbbbbbb"), "s": [1, 2, 3, 4, 5, 6, 7, 8, 9, 9]})
