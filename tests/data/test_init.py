@@ -13,6 +13,7 @@ from fairml.cli.main import main
 from fairml.example import loans
 from fairml.example.__main__ import main as write_example
 from fairml.language import check_file
+from fairml.plan import plan_text
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 LOANS = ("loans.csv", "--label", "decision", "--favorable", "approved")
@@ -95,6 +96,138 @@ def test_small_groups_are_set_aside_only_where_a_comparison_is_left(table):
     assert "ignore" not in written(
         init(*LOANS, "--protected", "age<70", "--overwrite", "--stages", "none")
     )
+
+
+def test_it_asks_for_the_encoding_and_shows_what_each_would_read(table):
+    table.replace("south", "España").to_csv("loans.csv", index=False, encoding="cp1252")
+    arguments = (*LOANS, "--protected", "sex", "--stages", "none")
+    assert '--encoding "cp1252"' in init(*arguments).output
+    asked = init(*arguments, typed="cp1252\n")
+    assert '"España"' in asked.output
+    assert '"Espańa"' in asked.output
+    assert 'source "loans.csv"(encoding = "cp1252")' in written(asked)
+
+
+def test_placeholders_are_no_side_and_no_outcome_and_copies_are_dropped(tmp_path, table):
+    table["is_woman"] = (table["sex"] == "female").astype(int)
+    table.loc[:39, "sex"] = "Sex Not Available"
+    table.loc[40:59, "decision"] = "pending"
+    table.to_csv("loans.csv", index=False)
+    refused = init(*LOANS, "--protected", "sex=Sex Not Available")
+    assert (refused.exit_code, "is not known" in refused.output) == (2, True)
+    text = written(init(*LOANS, "--protected", "sex=male"))
+    assert 'missing "pending" in decision' in text
+    assert "under another name.\n  drop is_woman\n" in text
+    audit = init(
+        "loans.csv", "--prediction", "decision=approved", "--protected", "sex", "--overwrite"
+    )
+    groups = records(run_model(written(audit), tmp_path), "groups")
+    assert sum(group["count"] for group in groups) == 580
+
+
+def test_it_asks_about_columns_that_give_the_label_only_together(table):
+    random, approved = np.random.default_rng(0), table["decision"] == "approved"
+    early = random.random(len(table)) < 0.5
+    table = table.drop(columns="paid out").assign(
+        paid_early=approved & early, paid_late=approved & ~early
+    )
+    table.to_csv("loans.csv", index=False)
+    assert "drop paid_early, paid_late\n" in written(init(*LOANS, "--protected", "sex"))
+    asked = init(*LOANS, "--overwrite", typed="sex\n\n\n\npaid_late\n")
+    assert '"paid_early", "paid_late" may have been recorded after' in asked.output
+    assert "drop paid_early\n" in written(asked)
+
+
+def test_a_kept_column_is_revealed_and_honest_ones_are_not_suspected():
+    text = written(init(*LOANS, "--protected", "sex", "--keep", "paid out"))
+    assert ("reveal `paid out`\n" in text, "quick model" in text) == (True, False)
+
+
+def test_compas_loses_what_was_recorded_after_the_outcome(public_data):
+    answers = ("--label", "two_year_recid", "--favorable", "0", "--protected", "race=Caucasian")
+    path = public_data / "compas-scores-two-years.csv"
+    (dataset,) = plan_text(written(init(str(path), *answers, "-o", "loans.fairml"))).datasets
+    assert {"is_recid", "event", "end", "is_violent_recid"} <= set(dataset.drop)
+    assert not {"age", "priors_count", "c_charge_degree"} & set(dataset.drop)
+
+
+def test_a_rare_outcome_gets_a_threshold_that_finds_it(tmp_path):
+    random = np.random.default_rng(0)
+    book = pd.DataFrame({"debt": random.normal(size=4000), "sex": random.choice(["f", "m"], 4000)})
+    book["default"] = (random.logistic(size=4000) + book["debt"] > 3.4).astype(int)
+    book.to_csv("loans.csv", index=False)
+    answers = ("--label", "default", "--favorable", "0", "--protected", "sex=m")
+    results = run_model(written(init("loans.csv", *answers)), tmp_path)
+    (chosen,) = records(results, "variants", selected=True)
+    assert not [flag for flag in chosen["flags"] if flag["kind"] == "trivial"]
+    where = {"variant": chosen["variant"], "split": "test", "metric": "balanced_accuracy"}
+    assert record(results, "measures", **where)["value"] > 0.6
+
+
+# Men: 60 of 100 and 10 of 50. Women: 14 of 20 and 30 of 130.
+ADMISSIONS = pd.DataFrame(
+    {"dept": list("AABB"), "sex": list("mfmf"), "admitted": [60, 14, 10, 30]}
+).assign(rejected=[40, 6, 40, 100])
+LONG = ADMISSIONS.melt(["dept", "sex"], var_name="outcome", value_name="Freq")
+
+
+@pytest.mark.parametrize(
+    ("counts", "answers", "clause"),
+    [
+        (LONG, ("--label", "outcome", "--favorable", "admitted"), "frequency Freq"),
+        (ADMISSIONS, ("--label", "admitted"), "derive people = admitted + rejected"),
+        (
+            ADMISSIONS.assign(applicants=[100, 20, 50, 130]),
+            ("--label", "admitted"),
+            "label admitted out of applicants",
+        ),
+    ],
+)
+def test_a_table_of_counts_is_recognised(tmp_path, counts, answers, clause):
+    counts.to_csv("loans.csv")
+    text = written(init("loans.csv", *answers, "--protected", "sex=m"))
+    assert clause in text
+    found = record(run_model(text, tmp_path), "measures", metric="disparate_impact")
+    assert found["value"] == pytest.approx(44 / 70)
+
+
+def test_counts_under_another_name_are_asked_about():
+    LONG.rename(columns={"Freq": "x"}).to_csv("loans.csv", index=False)
+    answers = ("loans.csv", "--label", "outcome", "--favorable", "admitted", "--protected", "sex")
+    assert "Give one with --frequency" in init(*answers).output
+    assert "frequency x" in written(init(*answers, "--frequency", "x"))
+
+
+@pytest.mark.parametrize(("answer", "name"), [("race=white", "race"), ("p_white", "group")])
+def test_probabilities_of_groups_are_recognised(table, answer, name):
+    white = np.random.default_rng(0).random(len(table)).round(2)
+    table.assign(p_white=white, p_black=1 - white, ratio=white / 2).to_csv("loans.csv", index=False)
+    text = written(init("loans.csv", "--prediction", "decision=approved", "--protected", answer))
+    assert f'{name} probabilities(white = p_white, black = p_black) privileged "white"' in text
+
+
+def test_an_audit_takes_periods_controls_and_every_kind_of_prediction(tmp_path, table):
+    days = pd.date_range("2026-01-01", periods=150).repeat(4)
+    table.assign(born="1990-01-01", applied=days).to_csv("loans.csv", index=False)
+    audit = ("loans.csv", "--protected", "sex=male", "--overwrite")
+    text = written(init(*audit, "--prediction", "credit_score=top 10%"))
+    assert ("favorable top 10%" in text, "add: over month(applied)" in text) == (True, True)
+    answers = ("--label", "income", "--favorable", "continuous", "--prediction", "amount")
+    text = written(init(*audit, *answers, "--over", "applied", "--controls", "age,housing"))
+    for clause in ("prediction amount", "over month(applied)", "controls age, housing"):
+        assert f"\n  {clause}\n" in text
+
+
+def test_free_text_is_learnt_from_and_an_address_is_not(table):
+    words = np.random.default_rng(0).choice(["need", "car", "new", "for", "my", "a"], (600, 8))
+    table["story"] = list(map(" ".join, words))
+    table["home address"] = table["story"] + " street"
+    table["customer_id"] = np.arange(600) // 2
+    table.to_csv("loans.csv", index=False)
+    result = init(*LOANS, "--protected", "sex")
+    for clause in ("text story\n", "drop applicant_id, `home address`", "unit customer_id"):
+        assert clause in written(result)
+    assert table["story"][0] not in result.output
 
 
 def test_a_file_without_a_header_gets_names(table):
