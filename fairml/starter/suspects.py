@@ -22,7 +22,7 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 4000
 # A model that stays good without so many columns rests on none of them.
 _MOST_REMOVED = 8
 # A value that so large a share of the rows has, nearly all with one outcome, is a record of it.
-_LEAST_SHARE, _PURE = 0.03, 0.9
+_LEAST_SHARE, _PURE, _UNCOMMON = 0.03, 0.9, 0.6
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _quick_model(table: pd.DataFrame, label: Array, is_amount: bool) -> tuple[fl
 
 
 def _records(column: pd.Series, label: Array) -> bool:
-    """Whether one value of a flag, or having any value, all but settles an uncommon outcome."""
+    """Whether one value of a flag, or having any value, all but settles the outcome."""
     codes, values = distinct(column)
     pockets = [codes < 0, codes >= 0]
     if len(values) <= 2 or (is_text(column) and len(values) <= FEW_VALUES):
@@ -118,6 +118,8 @@ def _records(column: pd.Series, label: Array) -> bool:
     for pocket in pockets:
         if pocket.sum() >= max(_LEAST_SHARE * len(label), FEW_VALUES):
             shares = np.bincount(label[pocket], minlength=len(overall)) / pocket.sum()
-            if ((shares >= _PURE) & (overall <= 0.6)).any():
+            # A common outcome is often nearly certain, so there it takes no exception at all.
+            never_else = (shares == 1) & (pocket.sum() * (1 - overall) >= FEW_VALUES)
+            if (never_else | (shares >= _PURE) & (overall <= _UNCOMMON)).any():
                 return True
     return False

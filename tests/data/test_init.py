@@ -122,7 +122,7 @@ def test_placeholders_are_no_side_and_no_outcome_and_copies_are_dropped(tmp_path
         "loans.csv", "--prediction", "decision=approved", "--protected", "sex", "--overwrite"
     )
     groups = records(run_model(written(audit), tmp_path), "groups")
-    assert sum(group["count"] for group in groups) == 580
+    assert sum(group["rows"] for group in groups) == 580
 
 
 def test_it_asks_about_columns_that_give_the_label_only_together(table):
