@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 HEAVY ?= .venv-heavy
 BIN := $(VENV)/bin
-HEAVY_EXTRAS := test,tensorflow,cvxpy,lime,BlackBoxAuditing,xgboost,lightgbm,dask
+HEAVY_EXTRAS := test,test-heavy,tensorflow,cvxpy,lime,BlackBoxAuditing,xgboost,lightgbm,dask,onnx,shap,torch,sentence_transformers
+# Set it to take a smaller build than pip's choice, such as one without CUDA.
+TORCH ?= torch
 
 .PHONY: demo test test-slow test-heavy test-browser lint bench clean
 
@@ -20,7 +22,7 @@ test-heavy: $(HEAVY)/.installed
 	$(HEAVY)/bin/pytest -q -n auto -m heavy
 	$(HEAVY)/bin/pytest -q tests/catalog/test_estimators.py
 
-# Needs Chromium on PATH.
+# Needs Chromium and Firefox on PATH.
 test-browser: $(VENV)/.installed-test $(VENV)/.installed-dev
 	$(BIN)/pytest -q -m browser tests/report
 
@@ -48,5 +50,6 @@ $(VENV)/.installed-%: $(VENV)/.installed
 
 $(HEAVY)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(HEAVY)
+	$(HEAVY)/bin/python -m pip install --quiet "$(TORCH)"
 	$(HEAVY)/bin/python -m pip install --quiet --editable ".[$(HEAVY_EXTRAS)]"
 	touch $@

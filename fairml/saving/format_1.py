@@ -8,6 +8,8 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from fairml import runtime
+from fairml.data.new_rows import NewRowsReader
+from fairml.methods import NullspaceProjection
 from fairml.predictors import FittedEstimator
 from fairml.saving.kinds import KINDS
 from fairml.saving.old_encoder import encoder_from
@@ -37,11 +39,19 @@ def _estimator(stored: dict[str, Any]) -> FittedEstimator:
     return FittedEstimator(**stored, calibration=(1.0, 0.0) if scored else None)
 
 
+def _projection(stored: dict[str, Any]) -> NullspaceProjection:
+    projection = NullspaceProjection()
+    vars(projection).update(stored)
+    return projection
+
+
 # By kind, what makes today's object from the fields that were stored.
 _UPGRADES: dict[str, Callable[[dict[str, Any]], Any]] = {
     "Dataset": _dataset,
     "Encoder": encoder_from,
     "FittedEstimator": _estimator,
+    "NewRowsReader": lambda stored: NewRowsReader(**stored),
+    "NullspaceProjection": _projection,
     "Protected": lambda stored: Protected(**stored),
 }
 # `encoder_from` reads these as they were.

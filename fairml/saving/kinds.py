@@ -22,6 +22,7 @@ _BY_MODULE = {
     "backends.shared.method_inputs": "BayesPredictor KeptFeatures SourceColumns "
     "TransformedFeatures",
     "backends.shared.reductions": "Mixture",
+    "backends.shared.searched": "GroupShifted Recalibrated",
     "backends.shared.thresholds": "GroupThresholded",
     "data.embedding": "Embedding TextModel",
     "data.encoder": "Encoder",
@@ -31,12 +32,15 @@ _BY_MODULE = {
     "data.new_rows": "NewRowsReader",
     "data.words": "Words",
     "methods": "GroupThresholds LatentNaiveBayes ModifiedNaiveBayes NaiveBayes "
-    "NullspaceProjection TwoNaiveBayes",
+    "NullspaceProjection TwoNaiveBayes LEACE NeuralNetwork Adv DAdv FairBatch EO_CLA EO_GLB INLP",
+    "methods._calibration": "Calibration",
+    "methods._shifts": "ShiftRule",
     "methods._binning": "Discretizer",
     "models.adapters": "models.Estimator models.Function models.LightGBM models.XGBoost",
     "models.fitted": "FittedModel",
     "models.onnx": "models.Onnx",
     "predictors": "FittedEstimator Prediction Predictor Thresholded Transformed",
+    "steps.existing": "ExistingPrediction",
     "rows": "Feature Rows",
     "spec": "AboveMedian Between Bottom Compare Dataset Folds Label Model OneOf Protected Sample "
     "Source Split Text Top",

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -27,6 +28,8 @@ from fairml.spec import Source
 
 if TYPE_CHECKING:
     from fairml.saving.estimator import SavedEstimator
+
+FEW_ROWS = 8
 
 NewRows: TypeAlias = (
     pd.DataFrame | str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -84,7 +87,7 @@ class SavedModel:
         for a file, such as `sheet` or `decimal`.
         """
         self.check_passed(allow_failed)
-        new = _given(rows, layout)
+        new = self._open_rows(rows, layout)
         prediction = self.decide(new)
         identifiers = self.encoder.identify(new) if self.encoder.identifiers else {}
         columns = {
@@ -94,7 +97,7 @@ class SavedModel:
         columns["prediction"] = self.encoder.decode(prediction.decision)
         if prediction.score is not None:
             columns["score"] = prediction.score
-        return pd.DataFrame(columns, new.index if isinstance(new, pd.DataFrame) else None)
+        return pd.DataFrame(columns, rows.index if isinstance(rows, pd.DataFrame) else None)
 
     def reasons(
         self, rows: NewRows, top: int | None = 4, *, allow_failed: bool = False, **layout: Any
@@ -109,12 +112,12 @@ class SavedModel:
         self.check_passed(allow_failed)
         if top is not None and top < 1:
             raise FairMLError(f"`top` must be at least 1, not {top}.")
-        new = _given(rows, layout)
+        new = self._open_rows(rows, layout)
         encoded = self._encode(new)
         with warnings.catch_warnings(action="ignore"), one_thread():
             table = reasons(self.encoder, self.predictor, encoded, new, top)
-        if isinstance(new, pd.DataFrame):
-            table["row"] = new.index.to_flat_index()[table["row"]]
+        if isinstance(rows, pd.DataFrame):
+            table["row"] = rows.index.to_flat_index()[table["row"]]
         return table
 
     def as_sklearn(self, *, allow_failed: bool = False) -> "SavedEstimator":
@@ -132,9 +135,18 @@ class SavedModel:
             )
 
     def decide(self, new: Any) -> Prediction:
-        encoded = self._encode(new)
-        with warnings.catch_warnings(action="ignore"), one_thread():
+        encoded = self._encode(self.encoder.reader.open(new))
+        # Finding the thread pools takes longer than a few rows do, and those start no threads.
+        threads = nullcontext() if len(encoded) <= FEW_ROWS else one_thread()
+        with warnings.catch_warnings(action="ignore"), threads:
             return self.predictor.predict(encoded)
+
+    def _open_rows(self, rows: NewRows, layout: dict[str, Any]) -> Any:
+        if isinstance(rows, str | os.PathLike):
+            return self.encoder.reader.open(Source(Path(rows), **layout))
+        if layout:
+            raise FairMLError(f"`{next(iter(layout))}` is an option for a file, and this is none.")
+        return self.encoder.reader.open(rows)
 
     def _encode(self, new: Any) -> Rows:
         needs_group = self.manifest["needs_group"]
@@ -156,11 +168,3 @@ class SavedModel:
 
             return format_1.loads(self.pickled)
         return pickling.loads(self.pickled)
-
-
-def _given(rows: NewRows, layout: dict[str, Any]) -> Any:
-    if isinstance(rows, str | os.PathLike):
-        return Source(Path(rows), **layout)
-    if layout:
-        raise FairMLError(f"`{next(iter(layout))}` is an option for a file, and this is none.")
-    return rows

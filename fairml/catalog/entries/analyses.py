@@ -42,6 +42,7 @@ ENTRIES = (
         "accuracy or R². The parts are Shapley values, and add up to the gap.",
         tasks=("binary", "regression"),
         needs_predictor=True,
+        takes_fitted_model=True,
         parameters=(
             choice(
                 "gap",
@@ -58,6 +59,7 @@ ENTRIES = (
         "(LIME; Ribeiro, Singh and Guestrin 2016). It puts those values in the report.",
         tasks=("binary", "regression"),
         needs_predictor=True,
+        needs_groups=False,
         parameters=(
             also(
                 listing("rows", 0, "The rows to explain, counted from 0 in the test part."), "int"
