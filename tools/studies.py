@@ -6,7 +6,6 @@ It needs every extra, and the public data or a connection to download it.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from published import (
     AGREES,
@@ -21,8 +20,7 @@ from published import (
 )
 from reference import table
 
-from fairml import runtime as fm
-from fairml.cli.running import run_script, script_for
+import fairml
 from fairml.generators.backends import backend_named
 from fairml.generators.generate import generate_script
 from fairml.plan import plan_file
@@ -69,9 +67,7 @@ def run(model: str) -> Results | None:
     """The model's results, or None where it reads files that the user has not supplied."""
     if not all((MODELS / name).exists() for name in OWN_FILES.get(model, ())):
         return None
-    with TemporaryDirectory() as folder:
-        script = script_for(MODELS / f"{model}.fairml", "aif360", Path(folder) / "results")
-        return run_script(script, fm.Options())
+    return fairml.run(MODELS / f"{model}.fairml", backend="aif360", cache=True).results
 
 
 def page(compared: Mapping[str, Sequence[Figure]]) -> str:

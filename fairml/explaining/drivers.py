@@ -28,6 +28,16 @@ _GAPS = {
 
 def gap_drivers(subject: Subject, gap: str, samples: int) -> list[Table]:
     """A table for each grouping."""
+    labelled = subject
+    if gap == "selection_rate":
+        subject = getattr(subject, "everyone", None) or subject
+    shares = _shares_of(subject, samples)
+    worth = shares if subject is labelled else _shares_of(labelled, samples)
+    rows, outcome = subject.rows, _outcome(subject.prediction)
+    return [_table(shares, worth.merit, rows, groups, outcome, gap) for groups in rows.groupings]
+
+
+def _shares_of(subject: Subject, samples: int) -> "_Shares":
     rows, predictor = subject.rows, subject.predictor
     if predictor is None:
         raise FairMLError("GapDrivers must query the model. Name it with a `model` clause.")
@@ -36,9 +46,7 @@ def gap_drivers(subject: Subject, gap: str, samples: int) -> list[Table]:
         swaps = ModelSwaps(rows, subject.model, subject.raw)
     if len(swaps.names) > MOST_INPUTS:
         raise FairMLError(f"GapDrivers takes at most {MOST_INPUTS} columns.")
-    shares = _Shares.estimate(swaps, rows, predictor, samples)
-    outcome = _outcome(subject.prediction)
-    return [_table(shares, rows, groups, outcome, gap) for groups in rows.groupings]
+    return _Shares.estimate(swaps, rows, predictor, samples)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +55,8 @@ class _Shares:
     # The positions of the rows that were drawn, and for each of those what every input adds.
     drawn: Array
     to_outcome: Array
-    to_merit: Array | None
+    # What every input adds to accuracy or R², where the rows have labels.
+    merit: Array | None
 
     @classmethod
     def estimate(cls, swaps: Swaps, rows: Rows, predictor: Predictor, samples: int) -> "_Shares":
@@ -65,7 +74,10 @@ class _Shares:
         def added(values: Array) -> Array:
             return np.take_along_axis(np.diff(values, axis=1), turn, axis=1)
 
-        merit = None if rows.label is None else added(_merit(rows, drawn, outcomes))
+        merit = None
+        if rows.label is not None:
+            weight = None if rows.weight is None else rows.weight[drawn]
+            merit = np.average(added(_merit(rows, drawn, outcomes)), 0, weight)
         names = [*swaps.names, f"{' * '.join(rows.attributes)} (as the group)"]
         return cls(names, drawn, added(outcomes), merit)
 
@@ -94,7 +106,9 @@ def _merit(rows: Rows, drawn: Array, outcomes: Array) -> Array:
     return -((outcomes - label) ** 2) / spread
 
 
-def _table(shares: _Shares, rows: Rows, groups: Groups, outcome: Array, gap: str) -> Table:
+def _table(
+    shares: _Shares, merit: Array | None, rows: Rows, groups: Groups, outcome: Array, gap: str
+) -> Table:
     label, what = _GAPS[gap]
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     if label is not None and (rows.label is None or rows.task != "binary"):
@@ -116,9 +130,9 @@ def _table(shares: _Shares, rows: Rows, groups: Groups, outcome: Array, gap: str
     frame = pd.DataFrame({"feature": shares.names, "part of the gap": parts})
     what = "mean predictions" if rows.task == "regression" else what
     text = f"The gap in {what}, {between}, is {whole:.3g}. The parts add up to it."
-    if shares.to_merit is not None:
+    if merit is not None:
         worth = "R²" if rows.task == "regression" else "accuracy"
-        frame[f"adds to {worth}"] = np.average(shares.to_merit, 0, weight[shares.drawn])
+        frame[f"adds to {worth}"] = merit
         text += f" Beside each is what the column adds to {worth}."
     if not shares.to_outcome[:, -1].any():
         frame = frame[:-1]

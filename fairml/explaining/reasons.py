@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,14 @@ def reasons(
     """`rows` are the encoded form of `new`. The column `row` counts them from 0."""
     if rows.task == "multiclass":
         raise FairMLError("Reasons need one score for each row, which several classes do not have.")
-    decided, scorer = predictor.predict(rows), _scorer(predictor, rows)
+    decided, scorers = predictor.predict(rows), _scorers(predictor, rows)
+    scorer = scorers[0]
     # The columns are explained without the group, and what the group adds is a reason of its own.
     groupless = _in_group(rows, UNKNOWN)
     by_group = _output(scorer.predict(rows)) - _output(scorer.predict(groupless))
     stated = _beyond_the_score(predictor, rows, decided)
     records, reference = [], 0.0
-    for row, (found, reference) in enumerate(_by_row(encoder, scorer, groupless, new)):  # noqa: B007
+    for row, (found, reference) in enumerate(_by_row(encoder, scorers, groupless, new)):  # noqa: B007
         if by_group[row]:
             found.append((" * ".join(rows.attributes), _group_name(rows, row), by_group[row]))
         if rows.task == "regression":
@@ -51,14 +53,31 @@ def reasons(
     return table
 
 
-def _scorer(predictor: Any, rows: Rows) -> Predictor:
-    """The outermost step that gives a score. A post-processor may give only decisions."""
+def _scorers(predictor: Any, rows: Rows) -> list[Predictor]:
+    """The steps that give a score, from the outermost post-processor to the model itself."""
+    steps = [predictor]
+    while hasattr(steps[-1], "predictor") and not isinstance(steps[-1], Transformed):
+        steps.append(steps[-1].predictor)
     first = rows.take(np.arange(1))
-    while predictor.predict(first).score is None and not isinstance(predictor, Transformed):
-        if not hasattr(predictor, "predictor"):
-            break
-        predictor = predictor.predictor
-    return predictor
+    has_score = (step for step in steps if step.predict(first).score is not None)
+    return steps if rows.task == "regression" else list(has_score) or steps[-1:]
+
+
+def _parts(scorers: list[Predictor], swaps: Swaps, rows: int) -> tuple[Array, float]:
+    """The model's contributions, on the scale of the score that is shown, and that reference."""
+
+    def scores(scorer: Predictor, own: Array, kept: Array) -> Array:
+        return _output(scorer.predict(swaps.mixed(own, np.full(len(own), rows), kept)))
+
+    inputs = len(swaps.names)
+    parts, reference = contributions(partial(scores, scorers[-1]), rows, inputs)
+    if len(scorers) == 1:
+        return parts, reference
+    # A post-processor's map of the score keeps its order, so each row's parts stretch alike.
+    shown = scores(scorers[0], np.arange(rows + 1), np.ones((rows + 1, inputs), bool))
+    totals = parts.sum(axis=1)
+    stretch = np.divide(shown[:-1] - shown[-1], totals, np.ones(rows), where=totals != 0)
+    return parts * stretch[:, None], float(shown[-1])
 
 
 def _output(prediction: Prediction) -> Array:
@@ -99,12 +118,10 @@ def _group_name(rows: Rows, row: int) -> str:
 
 
 def _by_row(
-    encoder: Encoder, scorer: Predictor, rows: Rows, new: Any
+    encoder: Encoder, scorers: list[Predictor], rows: Rows, new: Any
 ) -> Iterator[tuple[list[Reason], float]]:
     """Each row's reasons, with the reference's score."""
-    innermost: Any = scorer
-    while hasattr(innermost, "predictor"):
-        innermost = innermost.predictor
+    scorer, innermost = scorers[0], scorers[-1]
     column = innermost.column if isinstance(innermost, ExistingPrediction) else None
     model = encoder.reader.models.get(column) if column else None
     if column and not model:
@@ -127,12 +144,7 @@ def _by_row(
         else:
             swaps, shown = _feature_swaps(encoder, batch)
 
-        def scores(
-            own: Array, kept: Array, swaps: Swaps = swaps, last: int = len(positions)
-        ) -> Array:
-            return _output(scorer.predict(swaps.mixed(own, np.full(len(own), last), kept)))
-
-        parts, reference = contributions(scores, len(positions), len(swaps.names))
+        parts, reference = _parts(scorers, swaps, len(positions))
         for values, own in zip(shown.itertuples(index=False), parts, strict=False):
             yield list(zip(shown.columns, map(plain, values), own, strict=True)), reference
 

@@ -83,7 +83,7 @@ def test_a_study_gives_the_published_figures_or_has_a_cause(public_data, tmp_pat
     ],
 )
 def test_a_preparation_has_the_shape_of_aif360s(public_data, tmp_path, dataset, rows, width):
-    from fairml.cli.running import script_for
+    from fairml.api.scripts import script_for
     from fairml.data import Encoder, load
 
     model = tmp_path / "model.fairml"
@@ -93,7 +93,7 @@ def test_a_preparation_has_the_shape_of_aif360s(public_data, tmp_path, dataset, 
     exec(script.text, namespace)
     data = load(namespace["PROJECT"].studies[0].dataset)
     everyone = np.arange(len(data))
-    encoded = Encoder.fit(data, everyone, ("sex",), None, 0).rows(data, everyone)
+    encoded = Encoder.fit(data, everyone, [("sex",)], None, 0).rows(data, everyone)
     assert encoded.features.shape == (rows, width)
 
 
