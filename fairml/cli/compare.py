@@ -18,10 +18,10 @@ def command(
     from fairml.api.folder import output_folder
     from fairml.api.planning import Given
     from fairml.api.scripts import scripts_for_all
-    from fairml.cli.terminal import finish, warn
+    from fairml.cli.terminal import caution, finish
 
     output = output or default_output(model)
-    scripts = scripts_for_all(model, output, Given(data), warn)
+    scripts = scripts_for_all(model, output, Given(data), caution)
 
     from rich.console import Console
 

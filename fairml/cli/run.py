@@ -29,10 +29,10 @@ def command(
     from fairml.api.folder import output_folder
     from fairml.api.planning import Given
     from fairml.api.scripts import script_for
-    from fairml.cli.terminal import finish_run, warn
+    from fairml.cli.terminal import caution, finish_run
 
     output = output or default_output(model)
-    script = script_for(model, backend, output, Given(data), warn)
+    script = script_for(model, backend, output, Given(data), caution)
     again = ["fairml", "run", str(model.resolve()), "--backend", script.backend]
     with output_folder(output, overwrite) as folder:
         folder.check({script.path.name: script.text.encode()})

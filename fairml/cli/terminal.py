@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -14,8 +15,13 @@ if TYPE_CHECKING:
     from fairml.api.runs import Finished, Run
 
 
-def warn(text: str) -> None:
+def caution(text: str) -> None:
     click.echo(text, err=True)
+
+
+def warn(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        caution(f"warning: {sentence}")
 
 
 def finish_run(run: "Run", folder: Path) -> NoReturn:

@@ -96,7 +96,8 @@ class ExperimentRun:
         sources = [
             s for read in (data, *self.further) for s in sources_of(read.dataset, read.census)
         ]
-        output = StudyOutput(tables, sources, first.round.encoder.provenance)
+        embeddings: Any = first.round.encoder.provenance
+        output = StudyOutput(tables, sources, embeddings)
         verdicts, test_sets = [], set()
         with self._folder:
             for run in self._fitted_rounds(workers):

@@ -40,8 +40,8 @@ def qualify(judged: Judged, experiment: Experiment, round_: Round, rates: Sequen
         record["passed"] = bool(test and test.met)
     if validation is None or select is None:
         return
-    record["objective"] = [validation.value(each) for each in (select.metric, select.gap) if each]
-    bars |= {"requirements": validation.met is False, "no_objective": None in record["objective"]}
+    record["objective"] = objective = [validation.value(each) for each in (select.metric, select.gap) if each]
+    bars |= {"requirements": validation.met is False, "no_objective": None in objective}
     checks = validation.tables["requirements"]
     if causes := [cause for cause, barred in bars.items() if barred]:
         missed = dict.fromkeys(check["requirement"] for check in checks if not check["met"])

@@ -11,7 +11,7 @@ from fairml.fits.variants import Variant
 from fairml.measure import Measured
 from fairml.notes import Notes
 from fairml.predictors import Prediction
-from fairml.results import Tables, VariantRecord, empty_tables, flag, keys_of
+from fairml.results import DetailRecord, Tables, VariantRecord, empty_tables, flag, keys_of
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class Judged:
     def add_details(self, notes: Iterable[Notes]) -> None:
         keys, tables = keys_of(self.record), self.tables
         for left in notes:
-            tables["details"] += [{**keys, **detail_table(table)} for table in left.tables]
+            tables["details"] += [DetailRecord(**keys, **detail_table(table)) for table in left.tables]
             tables["trade_offs"] += [{**keys, **point} for point in left.trade_off]
             tables["conflicts"] += [{**keys, **conflict} for conflict in left.conflicts]
             self.listings |= left.listings

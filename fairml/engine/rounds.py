@@ -10,7 +10,7 @@ from fairml.data import Data, Encoder, split
 from fairml.data.values import plain
 from fairml.engine.test_on import split_name, unseen
 from fairml.errors import FairMLError
-from fairml.fits.fitting import Inputs
+from fairml.fits.fitting import FitInputs
 from fairml.measure import entry_of, needs_features
 from fairml.rows import Array, Rows
 from fairml.spec import ByLabel, Experiment, Sweep
@@ -44,7 +44,7 @@ class Round:
     encoder: Encoder
     # By the name of the split.
     parts: Mapping[str, Part]
-    inputs: Inputs
+    inputs: FitInputs
 
     @property
     def test_set(self) -> int:
@@ -97,11 +97,11 @@ def rounds(
         yield Round(index, seed, data, encoder, parts, _inputs(experiment, parts[first], parts))
 
 
-def _inputs(experiment: Experiment, train: Part, parts: Mapping[str, Part]) -> Inputs:
+def _inputs(experiment: Experiment, train: Part, parts: Mapping[str, Part]) -> FitInputs:
     validation, unlabelled = parts.get("validation"), None
     if validation and not validation.labelled.all():
         unlabelled = validation.rows.take(~validation.labelled).with_labels(None)
-    return Inputs(
+    return FitInputs(
         train=train.labelled_rows,
         validation=validation.labelled_rows if validation else None,
         to_predict={

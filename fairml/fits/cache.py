@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from fairml.fits.fitting import Fit, Inputs
+from fairml.fits.fitting import Fit, FitInputs
 from fairml.fits.script_code import ScriptCode, UnkeyableError
 from fairml.fits.variants import Variant
 from fairml.folders import fits_folder
@@ -65,7 +65,7 @@ class FitCache:
         self._memory.reduce_size(bytes_limit=SIZE_LIMIT)
 
 
-def key_of_inputs(inputs: Inputs, ignore_below: SmallGroups | None) -> str:
+def key_of_inputs(inputs: FitInputs, ignore_below: SmallGroups | None) -> str:
     """What every fit depends on. The rest of the goal counts only for methods that read it."""
     held_out = (inputs.validation, inputs.unlabelled)
     return joblib.hash(
@@ -83,7 +83,7 @@ def key_of_inputs(inputs: Inputs, ignore_below: SmallGroups | None) -> str:
 def _contents(rows: Rows) -> dict[str, Any]:
     cells = pd.util.hash_pandas_object(rows.table).to_numpy()
     # A pickle of text varies with which strings are the same object; its repr does not.
-    names = [list(rows.table), rows.columns, rows.group_names, rows.attributes, rows.task]
+    names: list[Any] = [list(rows.table), rows.columns, rows.group_names, rows.attributes, rows.task]
     names += [(groups.attributes, groups.names, groups.ignored) for groups in rows.groupings]
     matrix = rows.matrix
     arrays = [matrix.data, matrix.indices, matrix.indptr] if rows.is_sparse else [matrix]

@@ -23,7 +23,7 @@ from fairml.steps.settings import LabelCodes
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class FitInputs:
     """The rows of one round. Only `train` and `validation` reach a method's fit."""
 
     train: Rows
@@ -38,7 +38,7 @@ class Inputs:
     group_columns: Sequence[str] = ()
     label_codes: LabelCodes = field(default_factory=dict)
 
-    def read_only(self) -> "Inputs":
+    def read_only(self) -> "FitInputs":
         return replace(
             self,
             train=self.train.read_only(),
@@ -99,7 +99,7 @@ class Task:
     start: tuple[Variant, Fit] | None = None
 
 
-def fit_task(task: Task, inputs: Inputs) -> list[list[Fit]]:
+def fit_task(task: Task, inputs: FitInputs) -> list[list[Fit]]:
     """For each job its fit, or a fit for each goal if a step aims at the threshold."""
     inputs = inputs.read_only()
     earlier: dict[Hashable, Fitted] = {}
@@ -121,7 +121,7 @@ def fit_task(task: Task, inputs: Inputs) -> list[list[Fit]]:
 
 
 def _fit_variant(
-    variant: Variant, inputs: Inputs, goal: Goal, earlier: dict[Hashable, Fitted]
+    variant: Variant, inputs: FitInputs, goal: Goal, earlier: dict[Hashable, Fitted]
 ) -> Fit:
     """A variant that fails does not stop the others."""
     predicts = variant.predicting_step is not None

@@ -17,7 +17,7 @@ from fairml.runtime import Options
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
-# A classifier that says when it has started, and then never ends.
+# A classifier that says when it has started, and then waits to be told.
 STUCK = """
 import os, pathlib, time
 from sklearn.dummy import DummyClassifier
@@ -25,7 +25,9 @@ from sklearn.dummy import DummyClassifier
 class Stuck(DummyClassifier):
     def fit(self, X, y):
         pathlib.Path(f"started-{os.getpid()}").touch()
-        time.sleep(600)
+        while not pathlib.Path("go on").exists():
+            time.sleep(0.05)
+        return super().fit(X, y)
 """
 
 
@@ -45,7 +47,7 @@ def earlier(tmp_path, monkeypatch):
 
 @pytest.fixture
 def stuck_run(earlier, tmp_path):
-    """A run whose two workers are both in the middle of a fit."""
+    """A run that is in the middle of a fit, and so is its worker."""
     (tmp_path / "stuck.py").write_text(STUCK)
     study = "classifier stuck.Stuck(constant = sweep [0, 1])"
     (tmp_path / "m.fairml").write_text(planted_model(tmp_path, study))
@@ -87,9 +89,32 @@ def test_a_second_run_is_refused_and_ctrl_c_ends_the_first(stuck_run, earlier, t
 
 
 def test_a_killed_worker_ends_the_run_with_a_message(stuck_run, earlier, tmp_path):
-    os.kill(int(next(tmp_path.glob("started-*")).name.partition("-")[2]), signal.SIGKILL)
+    (worker,) = (p for p in stuck_run.family if (tmp_path / f"started-{p.pid}").exists())
+    worker.kill()
+    (tmp_path / "go on").touch()
     assert "worker process was killed" in ends_cleanly(stuck_run, tmp_path, earlier)
     assert stuck_run.returncode == 2
+
+
+def test_a_killed_run_leaves_no_worker(stuck_run):
+    stuck_run.kill()
+    _, alive = psutil.wait_procs(stuck_run.family, timeout=30)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.parametrize(("least", "status"), [(0.1, 0), (0.9, 1)])
+def test_a_closed_pipe_leaves_the_status_that_the_run_earned(tmp_path, least, status):
+    model = planted_model(tmp_path, "").replace(
+        "experiment hiring on people {",
+        f"audit a on people {{ require disparate_impact in {least}..2",
+    )
+    (tmp_path / "m.fairml").write_text(model)
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "fairml", "run", "m.fairml"]
+    done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
 
 
 def test_a_write_that_fails_halfway_keeps_the_earlier_results(earlier, tmp_path):

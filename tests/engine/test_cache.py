@@ -8,7 +8,7 @@ from support import planted_model, planted_table, records
 from fairml import runtime as fm
 from fairml.api.scripts import script_for
 from fairml.fits import cache
-from fairml.fits.fitting import fit_variants
+from fairml.fits.fitting import fit_task
 
 STUDY = "classifier LogisticRegression mitigation Reweighing"
 
@@ -19,11 +19,11 @@ def fitted(tmp_path, monkeypatch):
     monkeypatch.setenv("FAIRML_CACHE", str(tmp_path / "cache"))
     labels = []
 
-    def spy(variants, inputs, goal):
-        labels.extend(variant.label() for variant in variants)
-        return fit_variants(variants, inputs, goal)
+    def spy(task, inputs):
+        labels.extend(job.variant.label() for job in task.jobs)
+        return fit_task(task, inputs)
 
-    monkeypatch.setattr("fairml.engine.schedule.fit_variants", spy)
+    monkeypatch.setattr("fairml.engine.schedule.fit_task", spy)
 
     def run(study=STUDY, edit=lambda text: text, table=None, use_cache=True):
         model = tmp_path / "model.fairml"
@@ -122,6 +122,18 @@ def test_a_damaged_entry_is_refitted(fitted, tmp_path):
     for entry in (tmp_path / "cache").rglob("output.pkl"):
         entry.write_bytes(entry.read_bytes()[:100])
     assert fitted() == BOTH
+    assert fitted() == set()
+
+
+def test_an_entry_with_zeroed_bytes_is_refitted(fitted, tmp_path):
+    fitted()
+    first = fitted.results
+    for entry in (tmp_path / "cache").rglob("output.pkl"):
+        content = entry.read_bytes()
+        middle = content.index(b"\x01" + bytes(7) + b"\x01" + bytes(7))
+        entry.write_bytes(content[:middle] + bytes(512) + content[middle + 512 :])
+    assert fitted() == BOTH
+    assert fitted.results["measures"] == first["measures"]
     assert fitted() == set()
 
 
