@@ -57,3 +57,5 @@ class Subject:
     # Where the decisions are those of a `model`: that model, and its input for `rows`.
     model: "FittedModel | None" = None
     raw: pd.DataFrame | None = None
+    # Where some rows have no label: the same for all rows, which selection rates are about.
+    everyone: "Subject | None" = None

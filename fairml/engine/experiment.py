@@ -221,16 +221,18 @@ def _unfamiliar(round_: Round) -> Iterator[str]:
 
 def _subject(run: RoundRun, judged: Judged, split: str) -> Subject:
     round_, existing = run.round, judged.variant.existing
-    part = round_.parts[split]
-    prediction = judged.predictions[split].take(part.labelled)
-    subject = Subject(
-        part.labelled_rows,
-        prediction,
-        round_.inputs.train,
-        run.predictor(judged),
-        round_.encoder.encode,
-    )
+    part, train = round_.parts[split], round_.inputs.train
+    prediction, predictor = judged.predictions[split], run.predictor(judged)
+    everyone = Subject(part.rows, prediction, train, predictor, round_.encoder.encode)
     if existing and (name := existing.decisions.column) in part.data.models:
-        raw = part.data.raw(name).iloc[part.positions[part.labelled]]
-        return replace(subject, model=part.data.models[name], raw=raw)
-    return subject
+        raw = part.data.raw(name).iloc[part.positions]
+        everyone = replace(everyone, model=part.data.models[name], raw=raw)
+    if part.labelled.all():
+        return everyone
+    return replace(
+        everyone,
+        rows=part.labelled_rows,
+        prediction=prediction.take(part.labelled),
+        raw=None if everyone.raw is None else everyone.raw[part.labelled],
+        everyone=replace(everyone, rows=part.rows.with_labels(None)),
+    )

@@ -48,7 +48,11 @@ class VariantJudge:
             judged = self._start(repair, "labels")
             judged.record["baseline"] = judged.record["unmitigated"] = original.record["variant"]
             if judged.note_status(fit) and fit and (rows := fit.repaired):
-                changed: dict[str, Any] = {"label": rows.label, "weight": rows.weight, "repaired": rows.features}
+                changed: dict[str, Any] = {
+                    "label": rows.label,
+                    "weight": rows.weight,
+                    "repaired": rows.features,
+                }
                 self._measure(judged, "train", rows.positions, None, **changed)
                 notes = [notes for notes in fit.notes if notes.stage == "pre"]
                 judged.add_flags(notes)

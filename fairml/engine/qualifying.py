@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairml.catalog.auto import can_aim_at
 from fairml.engine.overview import select_clause
 from fairml.engine.recording import Judged
 from fairml.engine.rounds import Round
+from fairml.measure import entry_of
 from fairml.measure.selection import THIN_MARGIN, choose, is_safe, rate_leeway
 from fairml.results import ROUNDING, Cause, Loss, VariantRecord, flag
-from fairml.spec import Experiment
+from fairml.results.measures import RequirementCheck
+from fairml.spec import Experiment, Requirement
 
 _FLAG_OF: dict[Cause, str] = {
     "trivial": "trivial",
@@ -40,7 +43,9 @@ def qualify(judged: Judged, experiment: Experiment, round_: Round, rates: Sequen
         record["passed"] = bool(test and test.met)
     if validation is None or select is None:
         return
-    record["objective"] = objective = [validation.value(each) for each in (select.metric, select.gap) if each]
+    record["objective"] = objective = [
+        validation.value(each) for each in (select.metric, select.gap) if each
+    ]
     bars |= {"requirements": validation.met is False, "no_objective": None in objective}
     checks = validation.tables["requirements"]
     if causes := [cause for cause, barred in bars.items() if barred]:
@@ -48,13 +53,19 @@ def qualify(judged: Judged, experiment: Experiment, round_: Round, rates: Sequen
         record["lost"] = Loss(cause=causes[0], missed=list(missed))
         return
     record["qualifies"] = True
-    if experiment.requirements and judged.variant.aims_at_goal:
-        # It was fitted to these very rows, so only the method knows what margin it left.
-        record["safe"] = {THIN_MARGIN, "missed_bound"}.isdisjoint(
-            f["code"] for f in record["flags"]
-        )
-    elif experiment.requirements:
-        record["safe"] = is_safe(checks, experiment.requirements)
+    if experiment.requirements:
+        record["safe"] = _is_safe(judged, checks, experiment.requirements)
+
+
+def _is_safe(
+    judged: Judged, checks: Sequence[RequirementCheck], required: Sequence[Requirement]
+) -> bool:
+    if not judged.variant.aims_at_goal:
+        return is_safe(checks, required)
+    # It was fitted to these very rows, so only the method knows what margin it left.
+    codes = {each["code"] for each in judged.record["flags"]}
+    others = [r for r in required if r.metric.arguments or not can_aim_at(entry_of(r.metric))]
+    return codes.isdisjoint({THIN_MARGIN, "missed_bound"}) and is_safe(checks, others)
 
 
 def select_from(field: Sequence[Judged], experiment: Experiment) -> Judged | None:

@@ -52,7 +52,9 @@ class Judged:
     def add_details(self, notes: Iterable[Notes]) -> None:
         keys, tables = keys_of(self.record), self.tables
         for left in notes:
-            tables["details"] += [DetailRecord(**keys, **detail_table(table)) for table in left.tables]
+            tables["details"] += [
+                DetailRecord(**keys, **detail_table(table)) for table in left.tables
+            ]
             tables["trade_offs"] += [{**keys, **point} for point in left.trade_off]
             tables["conflicts"] += [{**keys, **conflict} for conflict in left.conflicts]
             self.listings |= left.listings

@@ -83,7 +83,13 @@ def key_of_inputs(inputs: FitInputs, ignore_below: SmallGroups | None) -> str:
 def _contents(rows: Rows) -> dict[str, Any]:
     cells = pd.util.hash_pandas_object(rows.table).to_numpy()
     # A pickle of text varies with which strings are the same object; its repr does not.
-    names: list[Any] = [list(rows.table), rows.columns, rows.group_names, rows.attributes, rows.task]
+    names: list[Any] = [
+        list(rows.table),
+        rows.columns,
+        rows.group_names,
+        rows.attributes,
+        rows.task,
+    ]
     names += [(groups.attributes, groups.names, groups.ignored) for groups in rows.groupings]
     matrix = rows.matrix
     arrays = [matrix.data, matrix.indices, matrix.indptr] if rows.is_sparse else [matrix]

@@ -76,7 +76,7 @@ def test_it_is_the_baseline_of_every_variant_and_never_a_feature(table):
 
 
 def test_a_threshold_adds_a_variant_and_leaves_the_one_in_use(table):
-    study = "prediction points favorable >= 560 threshold rate 25% metrics selection_rate select max accuracy"
+    study = "prediction points favorable >= 560 threshold rate 25% select max accuracy"
     finished = run(study, table)
     in_use, cut = finished.results["variants"][-2:]
     assert (in_use["variant"], in_use["lost"]["cause"]) == ("points", "off_rate")

@@ -79,7 +79,9 @@ def test_forbidding_random_decisions_rules_out_what_draws_lots():
 
 def test_margins_are_calibrated_and_keep_the_classifiers_own_decisions():
     table = planted_table(6000)
-    results = run("classifier RidgeClassifier metrics accuracy, calibration_difference scale none", table)
+    results = run(
+        "classifier RidgeClassifier metrics accuracy, calibration_difference scale none", table
+    )
     train, _, test = split_positions(len(table))
     features = pd.get_dummies(table[["merit", "proxy", "region"]]).to_numpy(float)
     label = (table["hired"] == "yes").to_numpy()
@@ -139,7 +141,7 @@ def test_a_step_that_reads_the_group_from_the_table_needs_it(tmp_path, column, n
     edited = replace(project.studies[0], mitigations=[fm.Step("Nudge", nudge, "post")])
     results = fm.run(replace(project, studies=[edited]), fm.Options(jobs=1)).results
     variant = record(results, "variants", mitigation="Nudge")
-    assert variant["status"] == "failed" and needs or variant["needs_group"] == needs
+    assert (variant["status"], variant["needs_group"]) == ("ok", needs)
     assert variant["qualifies"] != needs
 
 
@@ -165,7 +167,8 @@ def test_a_weight_by_label_reaches_the_coded_class():
 
 
 def test_a_constraint_by_column_reaches_its_feature():
-    study = "classifier DecisionTreeClassifier(max_depth = 3, monotonic_cst = [merit = {}]) select max accuracy"
+    study = """classifier DecisionTreeClassifier(max_depth = 3, monotonic_cst = [merit = {}])
+        select max accuracy"""
     new = pd.DataFrame({"merit": np.linspace(-3, 3, 30), "proxy": 1.0, "region": "north"})
     for sign in (1, -1):
         text = MODEL.format("", study.format(sign))
