@@ -28,22 +28,33 @@ def encoded_rows(audit: Audit, decisions: Decisions | None, data: Data) -> Rows:
 def analysed(
     audit: Audit, decisions: Decisions | None, cutoff: float | None, outcomes: Outcomes, rows: Rows
 ) -> tuple[list[DetailTable], list[str]]:
-    """The tables of the analyses, on the labelled rows, and a sentence for each that failed."""
-    data, judged = outcomes.data, outcomes.labelled()
+    """The tables of the analyses, and a sentence for each that failed."""
+    labelled = outcomes.labelled()
+    subject = _subject(decisions, cutoff, labelled, rows)
+    if labelled is not outcomes:
+        everyone = _subject(decisions, cutoff, outcomes, replace(rows, label=None))
+        subject = replace(subject, everyone=everyone)
+    return run_analyses(audit, subject)
+
+
+def _subject(
+    decisions: Decisions | None, cutoff: float | None, judged: Outcomes, rows: Rows
+) -> Subject:
+    data = judged.data
     places = np.arange(len(data))[judged.positions]
     rows = rows.take(places)
     if decisions is None or judged.prediction is None:
-        return run_analyses(audit, Subject(rows, Prediction(rows.y)))
+        return Subject(rows, Prediction(rows.y))
     decision = judged.prediction.decision.astype(float if data.task == "regression" else np.int64)
     score = judged.prediction.score if judged.probabilities else None
     subject = Subject(rows, Prediction(decision, score))
     column = str(data.column(decisions.column).name)
-    if column in data.models:
-        classes = data.classes if data.task == "multiclass" else ()
-        subject = replace(
-            subject,
-            predictor=ExistingPrediction(column, fixed_test(decisions, cutoff), classes),
-            model=data.models[column],
-            raw=data.raw(column).take(places),
-        )
-    return run_analyses(audit, subject)
+    if column not in data.models:
+        return subject
+    classes = data.classes if data.task == "multiclass" else ()
+    return replace(
+        subject,
+        predictor=ExistingPrediction(column, fixed_test(decisions, cutoff), classes),
+        model=data.models[column],
+        raw=data.raw(column).take(places),
+    )

@@ -16,6 +16,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from support import BACKENDS, record, run_model
 
+import fairml
 from fairml import runtime as fm
 from fairml.catalog import METRICS
 from fairml.errors import FairMLError
@@ -210,3 +211,13 @@ def test_a_ratio_and_its_inverse_are_equally_far_from_the_ideal():
         [0.2, 0.2, 0, 1]
     )
     assert distance_from_ideal(METRICS["accuracy"], 0.75) == 0.25
+
+
+def test_the_drivers_of_a_gap_cover_the_unlabelled_rows_as_the_gap_does():
+    table = random_table(groups=["a", "b"]).drop(columns="p")
+    table["y"] = table.y.where(table.s > 0.5)
+    model = f"""dataset d {{ label y favorable 1 {SIDES} model prod }}
+        audit a on d {{ prediction prod favorable > 0.5 analyze GapDrivers }}"""
+    run = fairml.run(model, data={"d": table}, models={"prod": lambda rows: rows.s}, jobs=1)
+    parts = pd.DataFrame(record(run.results, "details")["records"])["part of the gap"]
+    assert parts.sum() == pytest.approx((table.s > 0.5).groupby(table.g).mean().diff().b)
