@@ -1,16 +1,15 @@
 """The pieces of a report. The page, the notebook and the terminal each draw these same pieces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from fairml.report.records import Estimate
-from fairml.report.words import Range
+from fairml.report.scale import Scale
+from fairml.report.view.estimate import Estimate
 
 Tone = Literal["good", "bad", "unsure", "chosen", "plain"]
 # Each tone has a sign, so that colour is never the only signal.
 SIGNS: dict[Tone, str] = {"good": "✓", "bad": "✗", "unsure": "!", "chosen": "★", "plain": ""}
-_VERDICT_TONES: dict[str, Tone] = {"within": "good", "outside": "bad"}
 
 
 @dataclass(frozen=True)
@@ -23,40 +22,16 @@ class Tag:
 
 
 @dataclass(frozen=True)
-class Scale:
-    """A number line, on which strips place values as percentages of their width."""
-
-    low: float
-    high: float
-    band: Range | None = None
-    ideal: float | None = None
-
-    @classmethod
-    def around(
-        cls, estimates: Iterable[Estimate | None], band: Range | None, ideal: float | None
-    ) -> "Scale":
-        ends = [end for one in estimates if one for end in (one.value, one.low, one.high)]
-        known = [end for end in [*ends, *(band or ()), ideal] if end is not None] or [0]
-        margin = (max(known) - min(known)) * 0.08 or 0.5
-        return cls(min(known) - margin, max(known) + margin, band, ideal)
-
-    def at(self, value: float) -> float:
-        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
-
-    def between(self, low: float | None, high: float | None) -> tuple[float, float]:
-        """The start and the width of a stretch. An open end runs to the edge."""
-        start = 0 if low is None else self.at(low)
-        return start, round(max((100 if high is None else self.at(high)) - start, 0), 1)
-
-
-@dataclass(frozen=True)
 class Strip:
     """A value and its interval on a number line, as a dot or a bar, under the value `before`."""
 
     scale: Scale
     estimate: Estimate | None
     before: Estimate | None = None
-    bar: bool = False
+    # Where a bar starts. Without it the value is a dot.
+    bar_from: float | None = None
+    # The scale is this strip's own, so its numbers go under it.
+    labelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,13 +47,19 @@ class Column:
     title: str
     # A "name" heads its row, a "figure" is a number, and a "strip" is only drawn.
     kind: Literal["name", "figure", "text", "strip"] = "figure"
+    # Part of the title, in smaller type.
     note: str = ""
+    # The scale that its strips share.
+    scale: Scale | None = None
+    # In a terminal, its cells' notes get a column with this title. Else they are left out.
+    notes_title: str = ""
 
 
 @dataclass(frozen=True)
 class Row:
     cells: Sequence[Cell]
-    chosen: bool = False
+    # The selected variant is "chosen", and a row outside its range "bad".
+    tone: Tone = "plain"
     # The number by which plots refer to the row.
     number: int | None = None
     # Shown once above a run of rows that share it.
@@ -94,30 +75,68 @@ class Table:
     note: str = ""
 
     def without_empty_columns(self) -> "Table":
+        empty = Cell()
         kept = [
             index
             for index in range(len(self.columns))
-            if any(row.cells[index] != Cell() for row in self.rows)
+            if any(row.cells[index] != empty for row in self.rows)
         ]
         rows = [replace(row, cells=[row.cells[i] for i in kept]) for row in self.rows]
         return Table(self.title, [self.columns[i] for i in kept], rows, self.note)
 
 
 @dataclass(frozen=True)
+class Style:
+    """A colour, a shape and a dash, by their numbers in the style sheet. Colour 0 is the ink."""
+
+    colour: int = 0
+    shape: int = 0
+    dash: int = 0
+
+
+@dataclass(frozen=True)
+class Mark:
+    across: Estimate
+    up: Estimate
+    style: Style
+    # What a reader sees on pointing at it.
+    tip: str
+    number: int | None = None
+    hollow: bool = False
+    ringed: bool = False
+    whiskers: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    points: Sequence[tuple[float, float]]
+    style: Style
+
+
+@dataclass(frozen=True)
+class Plot:
+    across: Scale
+    up: Scale
+    across_title: str
+    up_title: str
+    marks: Sequence[Mark]
+    lines: Sequence[Line] = ()
+
+
+@dataclass(frozen=True)
 class Key:
     """An entry of a figure's legend."""
 
-    sign: str
-    colour: str
     text: str
+    style: Style = Style()
+    look: Literal["mark", "hollow", "ringed", "line", "band"] = "mark"
 
 
 @dataclass(frozen=True)
 class Figure:
     kind: ClassVar[str] = "figure"
     title: str
-    # Each panel is a description for those who cannot see it, and an SVG document.
-    panels: Sequence[tuple[str, bytes]]
+    plots: Sequence[Plot]
     legend: Sequence[Key] = ()
     note: str = ""
 
@@ -129,14 +148,21 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Blank:
+    """What a person must fill in, and the key of `about` that would."""
+
+    key: str
+
+
+@dataclass(frozen=True)
 class Facts:
     kind: ClassVar[str] = "facts"
-    items: Sequence[tuple[str, str]]
+    items: Sequence[tuple[str, str | Blank]]
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Blocks that open on a click."""
+    """Blocks that open on a click, and print only if they are open."""
 
     kind: ClassVar[str] = "fold"
     title: str
@@ -153,34 +179,43 @@ class Section:
 
 
 @dataclass(frozen=True)
+class KeyFigure:
+    title: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Headline:
+    tags: Sequence[Tag]
+    sentence: str
+    # What qualifies the sentence: other gaps, and whom the verdict leaves out.
+    riders: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Finding:
-    status: Tag
-    headline: str
+    """What a study's report opens with."""
+
+    headline: Headline
+    figures: Sequence[KeyFigure] = ()
+    picture: Sequence[Block] = ()
     # Sentences, by topic.
-    points: dict[str, list[str]] = field(default_factory=dict)
+    points: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def verdict_tags(estimate: Estimate | None) -> list[Tag]:
     if not estimate or not estimate.verdict or estimate.value is None:
         return []
-    return [Tag(estimate.verdict, _VERDICT_TONES.get(estimate.verdict, "unsure"))]
+    tones: dict[str, Tone] = {"within": "good", "outside": "bad"}
+    return [Tag(estimate.standing, tones.get(estimate.verdict, "unsure"))]
 
 
-def uncertainty(estimate: Estimate) -> str:
-    """The interval or the spread, in its shortest form."""
-    if estimate.rounds is not None:
-        return "" if estimate.spread is None else f"± {estimate.spell(estimate.spread)}"
-    if estimate.low is None and estimate.high is None:
-        return ""
-    low, high = (
-        "unbounded" if end is None else estimate.spell(end) for end in (estimate.low, estimate.high)
-    )
-    return f"{low} to {high}"
+def row_tone(estimate: Estimate | None) -> Tone:
+    return "bad" if estimate and estimate.misses else "plain"
 
 
-def estimate_cell(
-    estimate: Estimate | None, rounds: int = 1, *, brief: bool = False, judged: bool = False
-) -> Cell:
+def estimate_cell(estimate: Estimate | None, *, brief: bool = False, judged: bool = False) -> Cell:
     if estimate is None:
         return Cell()
     if estimate.value is None:
@@ -190,7 +225,17 @@ def estimate_cell(
         tags.append(Tag(f"worst: {estimate.stratum}"))
     if estimate.in_sample:
         tags.append(Tag("in-sample"))
-    if estimate.rounds is not None and estimate.rounds < rounds:
-        tags.append(Tag(f"{estimate.rounds} of {rounds} rounds", "unsure"))
-    note = "" if brief else uncertainty(estimate)
-    return Cell(estimate.text, note, tags)
+    if estimate.rounds and estimate.rounds[0] < estimate.rounds[1]:
+        tags.append(Tag("{} of {} rounds".format(*estimate.rounds), "unsure"))
+    return Cell(estimate.text, "" if brief else estimate.uncertainty, tags or ())
+
+
+def filled(blocks: Sequence[Block | None]) -> list[Block]:
+    """Without tables that have no rows, and folds that hold nothing."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Fold):
+            kept += [Fold(block.title, inner)] if (inner := filled(block.blocks)) else []
+        elif block and (not isinstance(block, Table) or block.rows):
+            kept.append(block)
+    return kept

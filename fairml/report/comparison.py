@@ -1,12 +1,14 @@
 """The same model's results on several backends, lined up value by value."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 from fairml.errors import FairMLError
-from fairml.report.records import Record, Results
+from fairml.results import FORMAT, Choice, Kind, Results, VariantRecord, all_passed, completed
+from fairml.results.measures import Measure
+from fairml.results.ranges import Range
 
 TOLERANCE = 1e-9
 EQUAL = "equal"
@@ -17,17 +19,53 @@ NOWHERE = "on no backend"
 # From the mildest to the gravest.
 OUTCOMES = (EQUAL, NOISE, DIFFERENT, ONE_ONLY, NOWHERE)
 
-_VARIANT_KEY = ("study", "variant", "repeat")
-_MEASURE_KEY = (*_VARIANT_KEY, "split", "attribute", "metric")
+# A study, a variant and a round.
+_VariantKey = tuple[str, str, int]
+
+
+@dataclass(frozen=True)
+class ComparedVariant:
+    study: str
+    variant: str
+    repeat: int
+    kind: Kind
+    outcome: str
+    identical: bool
+    # Those on which it ran.
+    backends: list[str]
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class ComparedMeasure:
+    by_backend: Mapping[str, Measure]
+    outcome: str
+
+    @property
+    def first(self) -> Measure:
+        return next(iter(self.by_backend.values()))
+
+    def to_dict(self, backends: Sequence[str]) -> dict[str, Any]:
+        first: Mapping[str, Any] = self.first
+        values: Mapping[str, Mapping[str, Any]] = self.by_backend
+        keys = ("study", "variant", "repeat", "split", "attribute", "metric")
+        return {key: first[key] for key in keys} | {
+            "outcome": self.outcome,
+            **{
+                f"{backend}_{field}": values.get(backend, {}).get(field)
+                for backend in backends
+                for field in ("value", "low", "high")
+            },
+        }
 
 
 @dataclass(frozen=True)
 class Comparison:
     results: Mapping[str, Results]
     # The selection across backends, for each study and round that selects.
-    choices: Sequence[Record]
-    variants: Sequence[Record]
-    measures: Sequence[Record]
+    choices: Sequence[Choice]
+    variants: Sequence[ComparedVariant]
+    measures: Sequence[ComparedMeasure]
 
     def study_passed(self, study: str) -> bool | None:
         outcomes = [choice["passed"] for choice in self.choices if choice["study"] == study] or [
@@ -36,96 +74,74 @@ class Comparison:
             for record in results["studies"]
             if record["study"] == study
         ]
-        return _all_known(outcomes)
+        return all_passed(outcomes)
 
     @property
     def passed(self) -> bool | None:
         """Whether every requirement holds for the choice across backends; None without any."""
         names = {study["study"] for one in self.results.values() for study in one["studies"]}
-        return _all_known([self.study_passed(name) for name in names])
+        return all_passed(map(self.study_passed, names))
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": 1,
+            "format": FORMAT,
             "backends": list(self.results),
             "passed": self.passed,
             "choices": list(self.choices),
-            "variants": list(self.variants),
-            "measures": list(self.measures),
+            "variants": [dict(vars(variant)) for variant in self.variants],
+            "measures": [measure.to_dict(list(self.results)) for measure in self.measures],
         }
 
 
-def _all_known(outcomes: Sequence[bool | None]) -> bool | None:
-    known = [outcome for outcome in outcomes if outcome is not None]
-    return all(known) if known else None
-
-
-def compare(results_by_backend: Mapping[str, Results], choices: Sequence[Record]) -> Comparison:
+def compare(results_by_backend: Mapping[str, Results], choices: Sequence[Choice]) -> Comparison:
     """Line up the backends. Raises if they measure identical predictions differently."""
-    variants = _lined_up(results_by_backend, "variants", _VARIANT_KEY)
+    runs = {backend: completed(results) for backend, results in results_by_backend.items()}
+    variants: dict[_VariantKey, dict[str, VariantRecord]] = {}
+    values: dict[tuple[_VariantKey, str, str | None, str], dict[str, Measure]] = {}
+    for backend, results in runs.items():
+        for v in results["variants"]:
+            variants.setdefault((v["study"], v["variant"], v["repeat"]), {})[backend] = v
+        for m in results["measures"]:
+            key = (m["study"], m["variant"], m["repeat"]), m["split"], m["attribute"], m["metric"]
+            values.setdefault(key, {})[backend] = m
     measures = []
-    outcomes: dict[tuple[Any, ...], Counter[str]] = {key: Counter() for key in variants}
-    for key, found in _lined_up(results_by_backend, "measures", _MEASURE_KEY).items():
-        variant = key[: len(_VARIANT_KEY)]
-        outcome = _outcome(found)
+    outcomes: dict[_VariantKey, set[str]] = {key: set() for key in variants}
+    for (variant, *_), found in values.items():
         _insist_on_agreement(variants[variant], found)
-        outcomes[variant][outcome] += 1
-        measures.append(dict(zip(_MEASURE_KEY, key, strict=True)) | {"outcome": outcome})
-        for backend in results_by_backend:
-            for field in ("value", "low", "high"):
-                measures[-1][f"{backend}_{field}"] = found.get(backend, {}).get(field)
-    lines = [
-        dict(zip(_VARIANT_KEY, key, strict=True))
-        | _judge_variant(list(results_by_backend), found, outcomes[key])
-        for key, found in variants.items()
-    ]
-    return Comparison(results_by_backend, choices, lines, measures)
-
-
-def _lined_up(
-    results: Mapping[str, Results], table: str, fields: Sequence[str]
-) -> dict[tuple[Any, ...], dict[str, Record]]:
-    found: dict[tuple[Any, ...], dict[str, Record]] = {}
-    for backend, tables in results.items():
-        for record in tables[table]:
-            found.setdefault(tuple(record[field] for field in fields), {})[backend] = record
-    return found
+        measures.append(ComparedMeasure(found, _outcome(found)))
+        outcomes[variant].add(measures[-1].outcome)
+    compared = [_compared(list(runs), found, outcomes[key]) for key, found in variants.items()]
+    return Comparison(runs, choices, compared, measures)
 
 
 def _same(one: float | None, other: float | None) -> bool:
     return one is other if one is None or other is None else abs(one - other) <= TOLERANCE
 
 
-def _pairs(found: Mapping[str, Record]) -> list[tuple[str, str]]:
-    names = list(found)
-    return [(one, other) for index, one in enumerate(names) for other in names[index + 1 :]]
+def _outcome(found: Mapping[str, Measure]) -> str:
+    pairs = (_pair_outcome(*pair) for pair in combinations(found.values(), 2))
+    return max(pairs, key=OUTCOMES.index, default=ONE_ONLY)
 
 
-def _outcome(found: Mapping[str, Record]) -> str:
-    if len(found) < 2:
-        return ONE_ONLY
-    return max((_pair_outcome(found[a], found[b]) for a, b in _pairs(found)), key=OUTCOMES.index)
-
-
-def _pair_outcome(one: Record, other: Record) -> str:
+def _pair_outcome(one: Measure, other: Measure) -> str:
     if _same(one["value"], other["value"]):
         return EQUAL
     return NOISE if _covers(one, other["value"]) and _covers(other, one["value"]) else DIFFERENT
 
 
-def _covers(record: Record, value: float | None) -> bool:
-    low, high = record["low"], record["high"]
-    if value is None or (low is None and high is None):
-        return False
-    return (low is None or low <= value) and (high is None or value <= high)
+def _covers(record: Measure, value: float | None) -> bool:
+    ends = record["low"], record["high"]
+    return ends != (None, None) and Range.between(*ends).holds(value)
 
 
-def _identical(one: Record, other: Record) -> bool:
-    return one.get("fingerprint") is not None and one["fingerprint"] == other.get("fingerprint")
+def _identical(one: VariantRecord, other: VariantRecord) -> bool:
+    return one["fingerprint"] is not None and one["fingerprint"] == other["fingerprint"]
 
 
-def _insist_on_agreement(variant: Mapping[str, Record], found: Mapping[str, Record]) -> None:
-    for one, other in _pairs(found):
+def _insist_on_agreement(
+    variant: Mapping[str, VariantRecord], found: Mapping[str, Measure]
+) -> None:
+    for one, other in combinations(found, 2):
         values = found[one]["value"], found[other]["value"]
         if _identical(variant[one], variant[other]) and not _same(*values):
             record = found[one]
@@ -138,34 +154,32 @@ def _insist_on_agreement(variant: Mapping[str, Record], found: Mapping[str, Reco
             )
 
 
-def _judge_variant(
-    backends: Sequence[str], found: Mapping[str, Record], outcomes: Counter[str]
-) -> dict[str, Any]:
+def _compared(
+    backends: Sequence[str], found: Mapping[str, VariantRecord], outcomes: set[str]
+) -> ComparedVariant:
     ran = {backend: record for backend, record in found.items() if record["status"] == "ok"}
     absences = [
-        f"{found[name]['status'].capitalize()} on {name}: {found[name].get('reason') or ''}".strip()
+        f"{found[name]['status'].capitalize()} on {name}: {found[name]['reason'] or ''}".strip()
         if name in found
         else f"Not run on {name}."
         for name in backends
         if name not in ran
     ]
-    identical = len(ran) > 1 and all(_identical(ran[a], ran[b]) for a, b in _pairs(ran))
+    identical = len(ran) > 1 and all(_identical(*pair) for pair in combinations(ran.values(), 2))
     if len(ran) < 2:
         outcome, reasons = (ONE_ONLY if ran else NOWHERE), absences
     else:
         # A further dataset may be scored only for each backend's own choice.
-        outcome = max(outcomes.keys() - {ONE_ONLY}, key=OUTCOMES.index, default=EQUAL)
+        outcome = max(outcomes - {ONE_ONLY}, key=OUTCOMES.index, default=EQUAL)
         reasons = [_reason(ran, outcome, identical), *absences]
-    return {
-        "outcome": outcome,
-        "identical": identical,
-        "backends": list(ran),
-        "reason": " ".join(filter(None, reasons)) or None,
-    }
+    first = next(iter(found.values()))
+    keys = first["study"], first["variant"], first["repeat"], first["kind"]
+    reason = " ".join(filter(None, reasons)) or None
+    return ComparedVariant(*keys, outcome, identical, list(ran), reason)
 
 
-def _reason(ran: Mapping[str, Record], outcome: str, identical: bool) -> str:
-    algorithms = {backend: record.get("algorithm") for backend, record in ran.items()}
+def _reason(ran: Mapping[str, VariantRecord], outcome: str, identical: bool) -> str:
+    algorithms = {backend: record["algorithm"] for backend, record in ran.items()}
     if len(set(algorithms.values())) > 1:
         runs = "; ".join(f"{backend} runs {name}" for backend, name in algorithms.items())
         return f"The algorithms differ: {runs}." + " The predictions are identical." * identical

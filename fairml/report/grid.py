@@ -22,7 +22,7 @@ _STYLES: dict[Tone, str] = {
     "chosen": "cyan",
     "plain": "dim",
 }
-_ASCII = str.maketrans("✓✗★“”–", '+x*""-')
+_ASCII = str.maketrans("✓✗★“”–…", '+x*""-.')
 _GUTTER = 2
 _INDENT = 2
 
@@ -63,10 +63,8 @@ class _Column:
     def __init__(self, table: Table, index: int):
         column = table.columns[index]
         self.figures = column.kind == "figure"
-        # Any other note explains a drawing, and here there is none.
-        note = column.note if column.note.startswith("by ") else ""
-        self.header = text(f"{column.title} {note}".strip(), "bold")
-        self.cells = [self._pieces(row.cells[index], row.chosen) for row in table.rows]
+        self.header = text(f"{column.title} {column.note}".strip(), "bold")
+        self.cells = [self._pieces(row.cells[index], row.tone == "chosen") for row in table.rows]
         widths = [[piece.cell_len for piece in pieces] for pieces in self.cells]
         self.least = max(_longest_word(self.header), *(max(row, default=1) for row in widths))
         self.most = max(self.least, *(sum(row) + len(row) - 1 for row in widths))

@@ -1,215 +1,195 @@
-"""Which sections a study's report has, and in what order.
+"""Which sections follow a study's finding, and in what order."""
 
-The plotting modules import matplotlib, so they are imported only where there is a plot to draw.
-"""
-
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from fairml.report import background, gap_sentences, measure_tables, sweeps, variant_tables, words
-from fairml.report.blocks import Block, Fold, Section, Table, Text
-from fairml.report.records import Record, Variant
-from fairml.report.view import Study
+from fairml.report import words
+from fairml.report.blocks import Block, Fold, Section, Table, Text, filled
+from fairml.report.charts import curves, periods, trade_off
+from fairml.report.finding import gaps
+from fairml.report.tables import analyses, background, groups, measures, variants
+from fairml.report.view import sweeps
+from fairml.report.view.front import notable
+from fairml.report.view.study import Study
+from fairml.report.view.variant import Variant
 
 _MOST_SWEEPS = 4
-_LONG_TABLE = 30
-_FEW_DETAILS = 3
+_MOST_WALKS = 6
+_MOST_FOLDED = 110
+Blocks = Sequence[Block | None]
 
 
 def sections(study: Study) -> list[Section]:
-    compared = any(map(study.baseline, study.focus))
-    found: dict[str, list[Block]] = {
-        "Performance against the gap": _trade_off(study),
-        "Predictions side by side" if study.is_audit else "Variants": _variants(study),
-        "Flags and failures": [_folded_if_long(variant_tables.troubles(study))],
-        "Requirements": _each(study, lambda v: [measure_tables.requirements(study, v)]),
-        "Before and after" if compared else "Metrics": _each(study, lambda v: _measures(study, v)),
-        "Groups": _each(study, lambda variant: _groups(study, variant)),
-        "Within strata": _each(study, lambda variant: _strata(study, variant), baseline=True),
-        "Rounds": [variant_tables.rounds(study)] if study.rounds > 1 and study.choices else [],
-        "On other data": [variant_tables.drift(study, variant) for variant in study.focus],
+    compared = not study.is_audit and any(map(study.baseline, study.focus))
+    found: dict[str, Blocks] = {
+        "Predictions side by side" if study.is_audit else "What was tried": _variants(study),
+        "Flags and failures": shortened(variants.troubles(study)),
+        "What other bounds would cost": _search(study),
+        "Groups": _each(study, _groups),
+        "Classes": _each(study, _classes),
+        "Over time": _each(study, _over_time),
+        "From the raw gap to the adjusted one": _each(study, _walks),
+        "Requirements": _each(study, lambda s, v: shortened(measures.requirements(s, v))),
+        "Every metric, before and after" if compared else "Every metric": _each(study, _metrics),
+        "Within strata": _each(study, _strata, study.focus_and_baselines),
+        "Rounds": shortened(variants.rounds(study)),
+        "On other data": [variants.drift(study, variant) for variant in study.focus],
         "Sweeps": _sweeps(study),
-        "Cut-offs": _thresholds(study),
-        "Calibration by group": _each(study, lambda variant: _calibration(study, variant)),
-        "Analyses": _details(study),
-        "Proxies": _proxies(study),
-        "The data": [*background.rows(study), *_training_labels(study)],
+        "Analyses": _analyses(study),
+        "Other cut-offs": [curves.cutoffs(study)],
+        "What a score means in each group": _each(study, _calibration),
+        "Columns that give the group away": _proxies(study),
+        "The data": [*background.data(study), *_training_labels(study)],
     }
-    return [Section(title, kept) for title, blocks in found.items() if (kept := _filled(blocks))]
+    return [Section(title, kept) for title, blocks in found.items() if (kept := filled(blocks))]
 
 
-def _filled(blocks: Iterable[Block]) -> list[Block]:
-    return [block for block in blocks if not isinstance(block, Table) or block.rows]
+def shortened(table: Table) -> list[Block]:
+    """The first rows of a long table, and the rest in a fold."""
+    most = groups.MOST_GROUPS
+    if len(table.rows) <= most:
+        return [table]
+    folded = table.rows[most : most + _MOST_FOLDED]
+    left = len(table.rows) - most - len(folded)
+    elsewhere = f"The other {left:,} rows are in the results and their CSV files." * bool(left)
+    more = Fold(words.count(len(folded), "more row"), [Table("", table.columns, folded, elsewhere)])
+    note = f"{table.note} The first {most} of {len(table.rows):,} rows.".strip()
+    return [replace(table, rows=table.rows[:most], note=note), more]
 
 
-def _folded_if_long(table: Table) -> Block:
-    if len(table.rows) <= _LONG_TABLE:
-        return table
-    title = f"{table.title or 'The table'}: {words.count(len(table.rows), 'row')}"
-    return Fold(title, [replace(table, title="")])
+def _all_shortened(tables: Iterable[Table]) -> list[Block]:
+    return [block for table in tables for block in shortened(table)]
 
 
 def _each(
-    study: Study, blocks_of: Callable[[Variant], Iterable[Block]], baseline: bool = False
-) -> list[Block]:
+    study: Study, blocks_of: Callable[[Study, Variant], Blocks], among: Sequence[Variant] = ()
+) -> Blocks:
     """The blocks of each variant in focus, each lot introduced by the variant's name."""
-    variants = study.focus_and_baselines if baseline else study.focus
     found: list[Block] = []
-    for variant in variants:
-        if blocks := _filled(blocks_of(variant)):
-            found += [Text(f"For {variant.label}.")] * (len(study.ran) > 1)
-            found += blocks
+    for variant in among or study.focus:
+        if blocks := filled(blocks_of(study, variant)):
+            found += [*[Text(f"For {variant.label}.")] * (len(study.ran) > 1), *blocks]
     return found
 
 
-def _trade_off(study: Study) -> list[Block]:
-    if len(study.points) < 2:
-        return []
-    from fairml.report.trade_off import trade_off
-
-    return [trade_off(study)]
-
-
-def _variants(study: Study) -> list[Block]:
-    blocks: list[Block] = []
+def _variants(study: Study) -> Blocks:
+    blocks: list[Block | None] = []
     if len(study.ran) > 1:
-        shown = variant_tables.notable(study)
-        blocks.append(variant_tables.overview(study, shown))
+        shown = notable(study)
+        blocks += [trade_off.variants(study), variants.overview(study, shown)]
         if len(shown) < len(study.ran):
-            everyone = variant_tables.overview(study, study.ran)
-            blocks.append(Fold(f"All {len(study.ran)} variants", [everyone]))
+            blocks.append(
+                Fold(f"All {len(study.ran)} variants", [variants.overview(study, study.ran)])
+            )
+        if (methods := background.methods(study)).items:
+            blocks.append(methods)
     for split in study.splits:
         if len(study.ran) > 1 or split != study.split:
-            tables = variant_tables.all_measures(study, study.ran, split)
-            blocks.append(Fold(f"Every metric on {words.split(split)}", tables))
+            tables = variants.all_measures(study, study.ran, split)
+            blocks.append(Fold(f"Every metric on {study.rows(split)}", tables))
     return blocks
 
 
-def _measures(study: Study, variant: Variant) -> list[Block]:
-    main = measure_tables.measures(study, variant, [None, *study.protect])
-    others = measure_tables.measures(study, variant, study.side_effects)
-    return [main, *[Fold("Other protected attributes", [others])] * bool(others.rows)]
+def _search(study: Study) -> Blocks:
+    found = trade_off.searched(study)
+    values = [Fold("The values", [variants.bounds_tried(study, *found)])] if found else []
+    return [trade_off.bounds(study), *values, variants.conflicts(study)]
 
 
-def _groups(study: Study, variant: Variant) -> list[Block]:
-    def tables(attributes: list[str], build: Callable[..., Table]) -> list[Block]:
-        return _filled(build(study, variant, attribute) for attribute in attributes)
+def _groups(study: Study, variant: Variant) -> Blocks:
+    def tables(build: Callable[[Study, Variant, str], Table], attributes: list[str]) -> list[Block]:
+        return filled(_all_shortened(build(study, variant, name) for name in attributes))
 
-    blocks = tables(study.protect, measure_tables.groups)
-    if blocks and isinstance(last := blocks[-1], Table):
-        note = measure_tables.where(study, variant)
-        if study.record["task"] == "binary":
-            note += " Ratios and p-values compare each group with the one whose rate is highest."
-        blocks[-1] = replace(last, note=f"{last.note} {note}".strip())
-    if others := tables(study.side_effects, measure_tables.groups):
-        blocks.append(Fold("Groups of the other protected attributes", others))
-    performance = [
-        table
-        for table in tables(study.protect + study.side_effects, measure_tables.group_performance)
-        if isinstance(table, Table) and len(table.columns) > 2 and table.rows
+    blocks = tables(groups.selection, study.protect)
+    blocks += [Text(groups.selection_note(study, variant))] * bool(blocks)
+    blocks += tables(groups.estimated, study.protect)
+    blocks.append(
+        Fold(
+            "Groups of the other protected attributes", tables(groups.selection, study.side_effects)
+        )
+    )
+    if study.is_binary and not study.judges_labels:
+        each = tables(groups.performance, study.protect + study.side_effects)
+        blocks.append(Fold("Performance in each group", each))
+    return blocks
+
+
+def _classes(study: Study, variant: Variant) -> Blocks:
+    return _all_shortened(groups.classes(study, variant, name) for name in study.protect)
+
+
+def _over_time(study: Study, variant: Variant) -> Blocks:
+    by_interest = sorted(study.key_measures, key=lambda measure: measure.attribute is None)
+    return [
+        periods.over_time(study, variant, by_interest),
+        *shortened(measures.periods(study, variant)),
     ]
-    if performance and study.record["task"] == "binary" and not study.judges_labels:
-        blocks.append(Fold("Performance in each group", performance))
-    return blocks
 
 
-def _strata(study: Study, variant: Variant) -> list[Block]:
-    told = [Text(sentence) for sentence in gap_sentences.reversals(study, variant)]
-    return [*told, *map(_folded_if_long, measure_tables.strata(study, variant))]
+def _walks(study: Study, variant: Variant) -> Blocks:
+    walks = [measures.walk(study, variant, record) for record in gaps.adjustments(study, variant)]
+    return [*walks[:_MOST_WALKS], Fold("The other groups", walks[_MOST_WALKS:])]
 
 
-def _sweeps(study: Study) -> list[Block]:
-    found = sweeps.sweeps(study)[:_MOST_SWEEPS]
-    measures: list[variant_tables.Measure] = [(name, None) for name in study.performances[:1]]
-    if gap := study.gap():
-        measures.append((gap, study.protect[0]))
-    if not (found and measures):
-        return []
-    from fairml.report import line_plots
+def _metrics(study: Study, variant: Variant) -> Blocks:
+    others = measures.metrics(study, variant, study.side_effects)
+    main = measures.metrics(study, variant, [None, *study.protect])
+    return [main, Fold("Other protected attributes", [others])]
 
+
+def _strata(study: Study, variant: Variant) -> Blocks:
+    return [
+        *map(Text, gaps.reversals(study, variant)),
+        *_all_shortened(groups.strata(study, variant)),
+    ]
+
+
+def _sweeps(study: Study) -> Blocks:
+    shown = [*study.performances[:1], *filter(None, [study.gap()])]
     blocks: list[Block] = []
-    for sweep in found:
-        blocks.append(line_plots.sweep_curves(study, sweep, measures))
+    for sweep in sweeps.sweeps(study)[:_MOST_SWEEPS] if shown else ():
+        blocks.append(curves.sweep_curves(study, sweep, shown))
         if sweep.is_contest:
-            blocks.append(line_plots.ranking(study, sweep, measures))
-            best = sweeps.leaders(study, sweep, measures)
+            best = variants.leaders(study, sweep, shown)
+            blocks.append(curves.ranking(study, sweep, shown))
             blocks.append(Fold(f"The leader at each value of {sweep.parameter}", [best]))
     return blocks
 
 
-def _thresholds(study: Study) -> list[Block]:
-    variants = study.focus_and_baselines
-    if not any(variant.tables["curves"] for variant in variants):
-        return []
-    from fairml.report import line_plots
-
-    figure = line_plots.threshold_curves(study, variants)
-    return [figure] if figure else []
+def _analyses(study: Study) -> Blocks:
+    near, far = analyses.details(study)
+    blocks = [b for _, one in near for b in (shortened(one) if isinstance(one, Table) else [one])]
+    return [*blocks, Fold(f"{words.count(len(far), 'table')} from other variants", far)]
 
 
-def _calibration(study: Study, variant: Variant) -> list[Block]:
-    tables = _filled(measure_tables.calibration(study, variant, name) for name in study.protect)
-    if not tables:
-        return []
-    blocks: list[Block] = [
-        Text("A score should mean the same in every group: equal scores, equal outcomes.")
-    ]
-    if study.trains:
-        from fairml.report import line_plots
-
-        blocks.append(line_plots.calibration(study, variant, study.protect[0]))
-    return [*blocks, Fold("Outcomes by score band", tables)]
+def _calibration(study: Study, variant: Variant) -> Blocks:
+    tables = _all_shortened(groups.calibration(study, variant, study.protect))
+    figure = curves.calibration(study, variant, study.protect[0]) if study.protect else None
+    return [figure, Fold("Outcomes by score band", tables)]
 
 
-def _details(study: Study) -> list[Block]:
-    """Each distinct table once. Those of variants outside the focus are folded away."""
-    owners: dict[str, tuple[Record, list[Variant]]] = {}
-    for variant in [*study.focus, *study.variants, *study.labels]:
-        records = variant.tables["details"]
-        rounds = [record["repeat"] for record in records]
-        shown = study.shown_round(variant) if variant.ran else None
-        for record in records:
-            if record["repeat"] == (shown if shown in rounds else rounds[0]):
-                content = json.dumps([record.get(f) for f in ("title", "text", "split", "records")])
-                found = owners.setdefault(content, (record, []))[1]
-                found += [variant] * (variant not in found)
-    near: list[Block] = []
-    far: list[Block] = []
-    for record, variants in owners.values():
-        source = [words.listing([v.label for v in variants], 3)] * (len(study.ran) > 1)
-        source += [words.split(record["split"])] if record.get("split") else []
-        source += [f"round {record['repeat'] + 1}"] * (study.rounds > 1)
-        table = background.detail(record, f"From {', '.join(source)}." if source else "")
-        block = _folded_if_long(table) if table.rows else Text(f"{table.title}. {table.note}")
-        wanted = any(_is_part_of(owner, one) for owner in variants for one in study.focus)
-        (near if wanted or len(owners) <= _FEW_DETAILS else far).append(block)
-    return near + [Fold(f"{words.count(len(far), 'table')} from other variants", far)] * bool(far)
-
-
-def _is_part_of(owner: Variant, variant: Variant) -> bool:
-    """Whether `owner` is the variant, or the repair of the training rows with which it begins."""
-    repair, whole = owner.record, variant.record
-    if repair["kind"] != "labels":
-        return owner is variant
-    chain = f"{whole['mitigation']} then "
-    begins = not repair["mitigation"] or chain.startswith(f"{repair['mitigation']} then ")
-    return begins and repair["prepare"] == whole["prepare"]
-
-
-def _proxies(study: Study) -> list[Block]:
-    tables = _filled(background.proxies(study))
-    intro = Text(
-        "A feature that gives away a protected attribute lets a model treat groups differently "
-        "without being told the group. At strength 0 it says nothing of the group; at 1, all."
+def _proxies(study: Study) -> Blocks:
+    judged = list(
+        dict.fromkeys(column for name in study.protect for column in (name, *study.columns(name)))
     )
-    return [intro, *tables] if tables else []
+    others = [name for name in study.side_effects if name not in judged]
+    blocks = filled(
+        [
+            *analyses.proxies(study, judged),
+            Fold("For the other protected attributes", analyses.proxies(study, others)),
+        ]
+    )
+    intro = Text(
+        "Such a column, a proxy, lets a model treat groups differently without being told the "
+        "group. At strength 0 it says nothing of the group; at 1, all."
+    )
+    return [intro, *blocks] if blocks else []
 
 
-def _training_labels(study: Study) -> list[Block]:
+def _training_labels(study: Study) -> Blocks:
     labels = [variant for variant in study.labels if variant.estimates]
     if not labels:
         return []
-    split = next(iter(labels[0].estimates))[2]
-    tables = variant_tables.all_measures(study, labels, split)
-    return [Fold(f"The labels themselves, on {words.split(split)}", tables)]
+    _, split = next(iter(labels[0].estimates))
+    tables = variants.all_measures(study, labels, split)
+    return [Fold(f"The labels themselves, on {study.rows(split)}", tables)]

@@ -1,84 +1,98 @@
 """The results in a terminal: the report's main tables, pared down, and the finding."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rich.console import Console
 from rich.text import Text
 
-from fairml.report import measure_tables, variant_tables, words
+from fairml.report import words
 from fairml.report.blocks import Cell, Column, Finding, Table, Tag
-from fairml.report.finding import finding
+from fairml.report.charts import trade_off
+from fairml.report.finding import gaps
+from fairml.report.finding.opening import finding
+from fairml.report.finding.title import subject, title
 from fairml.report.grid import print_table, say, tag, text
-from fairml.report.records import Results
-from fairml.report.view import Study, studies
+from fairml.report.tables import analyses, groups, measures, variants
+from fairml.report.view.front import notable
+from fairml.report.view.study import Study, studies
+from fairml.report.view.variant import Variant
+from fairml.results import Results, completed
 
 _MOST_NOTICES = 12
-_MOST_GROUPS = 40
+_MOST_ROWS = 24
 _MOST_COLUMNS = 4
-_OMITTED_TAGS = ("Pareto front", "randomised", "unprivileged")
-_OMITTED_COLUMNS = ("Favourable",)
 
 
 def print_results(results: Results, console: Console) -> None:
-    """Print each study's main tables, and then its finding."""
-    for study in studies(results):
+    """Print each study's main tables, and then its finding, which so stays on the screen."""
+    for study in studies(completed(results)):
         print_tables(study, results["backend"], console)
         print_finding(finding(study), console)
 
 
 def print_tables(study: Study, backend: str, console: Console) -> None:
-    kind, dataset = words.capital(study.record["kind"]), study.record["dataset"]
     console.print()
-    say(console, text(f"{kind} {study.name} on {dataset} ({backend})", "bold"))
-    spread = "Spread" if study.rounds > 1 else "95% interval"
-    if len(study.ran) > 1:
-        shown = variant_tables.notable(study)
-        note = variant_tables.scope(study, shown)
-        note += f" Means over {study.rounds} rounds." * (study.rounds > 1)
-        print_table(_compact(_pared(variant_tables.overview(study, shown), note=note)), console)
-    for variant in study.focus:
-        table = measure_tables.measures(study, variant, [None, *study.protect])
-        table = replace(table, title=variant.label * (len(study.ran) > 1))
-        note = variant_tables.scope(study, study.ran) * (len(study.ran) == 1)
-        if study.rounds == 1 and any(row.cells[-1].tags for row in table.rows):
-            note += " Verdicts are against the required or customary range."
-        print_table(_pared(table, ("Value", "After"), spread, note.strip()), console)
-        for attribute in study.protect if study.is_audit or len(study.ran) == 1 else ():
-            table = measure_tables.groups(study, variant, attribute)
-            more = len(table.rows) - _MOST_GROUPS
-            note = f"The report has {words.count(more, 'more group')}." * (more > 0)
-            note += f" {measure_tables.where(study, variant)}" * (study.rounds > 1)
-            table = replace(table, rows=table.rows[:_MOST_GROUPS])
-            print_table(_pared(table, ("Impact ratio",), note=note.strip()), console)
-    rows = [row.cells for row in variant_tables.troubles(study).rows]
+    say(console, text(title(study), "bold"))
+    say(console, text(f"{subject(study)} Computed with {backend}.", "dim"))
+    for table in _tables(study):
+        print_table(_pared(table), console)
+    rows = [row.cells for row in variants.troubles(study).rows]
     print_notices([(name.tags[0], name.text, message.text) for name, message in rows], console)
 
 
-def _pared(
-    table: Table, annotated: Collection[str] = (), heading: str = "95% interval", note: str = ""
-) -> Table:
-    """One line a row: small print goes, but that of the `annotated` columns gets a column."""
+def _tables(study: Study) -> Iterator[Table]:
+    if len(study.ran) > 1:
+        shown = notable(study)
+        note = variants.scope(study, shown) + f" Means over {study.rounds} rounds." * (
+            study.rounds > 1
+        )
+        yield _compact(replace(variants.overview(study, shown), note=note))
+    if searched := trade_off.searched(study):
+        yield variants.bounds_tried(study, *searched)
+    yield variants.conflicts(study)
+    for variant in study.focus:
+        yield from _tables_of(study, variant)
+    for record, block in analyses.details(study)[0]:
+        if record["kind"] == "gap_drivers" and isinstance(block, Table):
+            yield block
+
+
+def _tables_of(study: Study, variant: Variant) -> Iterator[Table]:
+    metrics = measures.metrics(study, variant, [None, *study.protect])
+    note = f"Measured on {study.rows()}." * (len(study.ran) == 1)
+    yield replace(metrics, title=variant.label * (len(study.ran) > 1), note=note)
+    for attribute in study.protect:
+        if study.is_audit or len(study.ran) == 1:
+            table = groups.selection(study, variant, attribute)
+            yield replace(table, note=f"Of {study.shown_rows(variant)}." * (study.rounds > 1))
+        yield groups.estimated(study, variant, attribute)
+        yield groups.classes(study, variant, attribute)
+    yield measures.periods(study, variant)
+    for record in gaps.adjustments(study, variant)[: gaps.MOST_TOLD]:
+        yield measures.walk(study, variant, record)
+
+
+def _pared(table: Table) -> Table:
+    """One line a row: small print goes, unless its column gives it a title of its own."""
+    shown = table.rows[:_MOST_ROWS]
     columns: list[Column] = []
-    rows: list[list[Cell]] = [[] for _ in table.rows]
-    reasons: dict[str, None] = {}
+    rows: list[list[Cell]] = [[] for _ in shown]
+    notes = dict.fromkeys([table.note])
     for index, column in enumerate(table.columns):
-        if column.title in _OMITTED_COLUMNS:
-            continue
-        extra = column.title in annotated
-        columns += [column, *[Column(heading)] * extra]
-        for cells, row in zip(rows, table.rows, strict=True):
+        extra = bool(column.notes_title)
+        columns += [column, *[Column(column.notes_title)] * extra]
+        for cells, row in zip(rows, shown, strict=True):
             cell = row.cells[index]
             if extra and cell.text == words.number(None) and cell.note:
                 # A sentence would stretch the column, and is often the same on every row.
-                reasons[f"Undefined: {words.uncapitalised(cell.note)}"] = None
+                notes[f"Undefined: {words.uncapitalised(cell.note)}"] = None
                 cell = replace(cell, note="")
-            tags = [one for one in cell.tags if one.text not in _OMITTED_TAGS]
-            cells += [Cell(cell.text, tags=tags or ()), *[Cell(cell.note)] * extra]
-    pared = [replace(row, cells=cells) for row, cells in zip(table.rows, rows, strict=True)]
-    return Table(
-        table.title, columns, pared, " ".join([note, *reasons]).strip()
-    ).without_empty_columns()
+            cells += [Cell(cell.text, tags=cell.tags or ()), *[Cell(cell.note)] * extra]
+    if more := len(table.rows) - len(shown):
+        notes[f"The report has {words.count(more, 'more row')}."] = None
+    pared = [replace(row, cells=cells) for row, cells in zip(shown, rows, strict=True)]
+    return Table(table.title, columns, pared, " ".join(notes).strip()).without_empty_columns()
 
 
 def _compact(table: Table) -> Table:
@@ -106,8 +120,12 @@ def print_notices(notices: Sequence[tuple[Tag, str, str]], console: Console) -> 
 
 def print_finding(found: Finding, console: Console) -> None:
     console.print()
-    opening = Text.assemble(tag(found.status, bare=True), ". ", text(found.headline), style="bold")
-    say(console, opening)
+    tags = [part for one in found.headline.tags for part in (tag(one, bare=True), ". ")]
+    say(console, Text.assemble(*tags, style="bold"))
+    say(console, text(found.headline.sentence, "bold"))
+    for rider in found.headline.riders:
+        say(console, text(rider))
+    console.print()
     for topic, sentences in found.points.items():
         for index, sentence in enumerate(sentences):
             lead = text(f"{topic}. " * (index == 0), "bold")

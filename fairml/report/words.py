@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from fairml.phrases import joined
-from fairml.results import ROUNDING
+from fairml.results.ranges import ROUNDING
 
-Range = tuple[float | None, float | None]
+Bounds = tuple[float | None, float | None]
 
 # Control characters, the marks that reorder text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile(
@@ -17,6 +17,8 @@ _ACRONYMS = {"roc": "ROC", "auc": "AUC", "f1": "F1", "r2": "R²", "rms": "RMS", 
 _ACRONYMS |= {"theil": "Theil", "euclidean": "Euclidean", "mahalanobis": "Mahalanobis"}
 _ACRONYMS |= {"manhattan": "Manhattan"}
 _SMALLEST_P = 0.001
+SIGNIFICANCE = 0.05
+_LONGEST_NAME = 60
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -26,27 +28,42 @@ def printable(text: str, keep: str = "") -> str:
     )
 
 
-def number(value: float | None, apart_from: Iterable[float | None] = (), fine: bool = False) -> str:
-    """Three decimals, or more where rounding would put the value on one of `apart_from`.
+def number(
+    value: float | None,
+    apart_from: Iterable[float | None] = (),
+    fine: bool = False,
+    decimals: int = 3,
+) -> str:
+    """It gets more decimals where rounding would put it on one of `apart_from`, or past it.
 
     A `fine` value is in units of unknown size, and keeps three significant digits however small.
     """
     if value is None:
         return "undefined"
     size = abs(value)
-    decimals = 0 if size >= 1000 else 1 if size >= 100 else 3
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else decimals
     if fine and ROUNDING < size < 0.1:
         decimals = 2 - math.floor(math.log10(size))
     for bound in apart_from:
-        while (
-            bound is not None and round(value, decimals) == bound and abs(value - bound) > ROUNDING
-        ):
-            decimals += 1
+        if bound is not None and abs(value - bound) > ROUNDING:
+            while (round(value, decimals) - bound) * (value - bound) <= 0:
+                decimals += 1
     return _signed(f"{value:z,.{decimals}f}")
 
 
 def exact(value: float) -> str:
-    return _signed(f"{value:z.10g}")
+    return _signed(f"{value:z,.10g}")
+
+
+def short(value: float) -> str:
+    """For an axis, or a bound that was computed."""
+    return exact(float(f"{value:.{6 if abs(value) >= 1000 else 5}g}"))
+
+
+def points(share: float) -> str:
+    """The size of a difference between two shares."""
+    size = f"{abs(share) * 100:.1f}" if abs(share) >= 0.0005 else "less than 0.1"
+    return f"{size} percentage points"
 
 
 def percent(value: float | None) -> str:
@@ -61,21 +78,23 @@ def percent(value: float | None) -> str:
 def p_value(value: float | None) -> str:
     if value is None:
         return ""
-    return f"<{_SMALLEST_P}" if value < _SMALLEST_P else number(value, [0.05])
+    return f"<{_SMALLEST_P}" if value < _SMALLEST_P else number(value, [SIGNIFICANCE])
 
 
-def span(bounds: Range) -> str:
+def p_is(value: float) -> str:
+    return f"p < {_SMALLEST_P}" if value < _SMALLEST_P else f"p = {p_value(value)}"
+
+
+def span(bounds: Bounds) -> str:
     low, high = bounds
     if low is not None and high is not None:
-        return f"{exact(low)} to {exact(high)}"
-    return f"at least {exact(low)}" if low is not None else f"at most {exact(high or 0)}"
+        return f"{short(low)} to {short(high)}"
+    return f"at least {short(low)}" if low is not None else f"at most {short(high or 0)}"
 
 
-def metric(name: str) -> str:
-    """`roc_auc` as "ROC AUC". Arguments stay as the model spells them."""
-    bare, bracket, arguments = name.partition("(")
-    spaced = " ".join(_ACRONYMS.get(word, word) for word in bare.split("_"))
-    return f"{spaced} {bracket}{arguments}" if bracket else spaced
+def spaced(name: str) -> str:
+    """`roc_auc` as "ROC AUC"."""
+    return " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
 
 
 def capital(text: str) -> str:
@@ -86,27 +105,23 @@ def uncapitalised(text: str) -> str:
     return text[:1].lower() + text[1:]
 
 
-def heading(name: str) -> str:
-    return capital(metric(name))
+def clipped(name: str) -> str:
+    """A name that is short enough for a sentence. Tables have it whole."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
-def quoted(name: object) -> str:
-    return f"“{name}”"
+def quoted(name: str) -> str:
+    return f"“{clipped(name)}”"
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    plural = "people" if noun == "person" else f"{noun}s"
+    return f"{amount:,} {noun if amount == 1 else plural}"
 
 
-def listing(items: Sequence[str], limit: int = 6) -> str:
-    return joined(items, most=limit - 1 if len(items) > limit else None)
-
-
-def split(name: str) -> str:
-    """The rows that a split stands for."""
-    if name.startswith("test on "):
-        return f"the dataset {name.removeprefix('test on ')}"
-    return {"all": "all rows", "train": "the training rows"}.get(name, f"the {name} rows")
+def listing(items: Iterable[str], limit: int = 6) -> str:
+    names = list(dict.fromkeys(items))
+    return joined(names, most=limit - 1 if len(names) > limit else None)
 
 
 def _signed(text: str) -> str:

@@ -5,16 +5,33 @@ Earlier files hold structure only in their labels, so this is the one place that
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from copy import deepcopy
+from typing import Any, get_args, get_origin, get_type_hints
 
 from fairml.results.keys import keys_of
+from fairml.results.measures import UNKNOWN_NAME, MeasuredTables
 from fairml.results.studies import Call, GroupingRecord, SplitRecord
-from fairml.results.variants import Steps, SweptThreshold, new_variant
+from fairml.results.variants import Rule, Steps, SweptThreshold, new_variant
 from fairml.results.whole import Results, empty_tables
 
 _CALL = re.compile(r"([^(]*)(?:\((.*)\))?", re.DOTALL)
 _ARGUMENT = re.compile(r"(\w+) = (.*?)(?=, \w+ = |$)", re.DOTALL)
 _FURTHER = "test on "
+_ONE_VALUE = re.compile(r'"?([\w.-]+)"?')
+
+
+def _defaults(record_type: Any) -> dict[str, Any]:
+    """An empty value for each field that a record must have."""
+    hints = get_type_hints(record_type)
+    kinds = {name: get_origin(hints[name]) or hints[name] for name in hints}
+    required = (name for name in hints if name in record_type.__required_keys__)
+    return {name: kinds[name]() if kinds[name] in (list, dict, bool) else None for name in required}
+
+
+_DEFAULTS = {
+    table: _defaults(get_args(records)[0])
+    for table, records in get_type_hints(MeasuredTables).items()
+} | {"details": {"kind": None}}
 
 
 def completed(stored: Mapping[str, Any]) -> Results:
@@ -23,8 +40,32 @@ def completed(stored: Mapping[str, Any]) -> Results:
     results["provenance"] = {"embeddings": [], **stored["provenance"]}
     results["studies"] = [_study(study, results) for study in results["studies"]]
     results["variants"] = list(map(_variant, results["variants"]))
-    results["details"] = [{"kind": None, **detail} for detail in results["details"]]
+    for table, defaults in _DEFAULTS.items():
+        records = results[table]
+        results[table] = [
+            r if defaults.keys() <= r.keys() else _filled(r, defaults) for r in records
+        ]
+    clauses = {(s["study"], c["text"]): c for s in results["studies"] for c in s["requirements"]}
+    results["requirements"] = [_ranged(check, clauses) for check in results["requirements"]]
     return results
+
+
+def _filled(record: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    derived: dict[str, Any] = {}
+    if "metric" in record:
+        call = _call(record["metric"])
+        derived = {"metric_name": call["name"], "metric_arguments": call["arguments"]}
+    if "parts" in defaults:
+        unknown = record["group"] == UNKNOWN_NAME
+        derived = {"unknown": unknown, "parts": [] if unknown else record["group"].split(" * ")}
+    return {**deepcopy(defaults), **derived, **record}
+
+
+def _ranged(check: Any, clauses: Mapping[tuple[str, str], Any]) -> Any:
+    clause = clauses[check["study"], check["requirement"]]
+    if check["range"] or clause["relative"]:
+        return check
+    return {**check, "range": [clause["low"], clause["high"]]}
 
 
 def _study(study: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,7 +84,7 @@ def _study(study: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, An
     outcome = study.get("favorable") and {
         "column": study["label"],
         "test": study["favorable"],
-        "favorable": [],
+        "favorable": _values(study["favorable"]),
         "unfavorable": [],
     }
     empty = ("classes", "texts", "controls", "dates", "withheld", "models", "failures")
@@ -103,8 +144,31 @@ def _variant(variant: Any) -> dict[str, Any]:
         **new_variant(keys_of(variant), variant["kind"], steps),
         "swept_threshold": _threshold(variant["threshold"]),
         "unmitigated": variant.get("baseline"),
+        "rule": _rule(classifier, variant.get("favorable")),
         **variant,
     }
+
+
+def _values(test: str) -> list[str]:
+    """The value of a test that names a single one."""
+    found = _ONE_VALUE.fullmatch(test)
+    return [found[1]] if found else []
+
+
+def _rule(column: str | None, test: str | None) -> Rule | None:
+    if test is None:
+        return None
+    kind: Any = "median" if test.endswith(" median") else "top" if test.startswith("top ") else None
+    values = [] if kind else _values(test)
+    return Rule(
+        column=column or "prediction",
+        kind=kind or ("values" if values else "compare"),
+        text=test,
+        values=values,
+        among=None,
+        left_out=0,
+        is_model=False,
+    )
 
 
 def _chain(text: str | None) -> list[Call]:

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fairml.report import words
-from fairml.report.blocks import Cell, Column, Row, Table
-from fairml.report.records import Variant, shortfall
-from fairml.report.variant_tables import Measure
-from fairml.report.view import Study
+from fairml.report.view.metric import Measure
+from fairml.report.view.study import Study
+from fairml.report.view.variant import Variant
 
 # As many as have a style of their own.
 MOST_LINES = 8
 
 
 @dataclass(frozen=True)
-class Line:
+class Series:
     """The variants that differ only in one parameter, by its value as text."""
 
     series: str
@@ -34,7 +33,7 @@ class Sweep:
     # Each value as text, and its place on an axis.
     places: dict[str, float]
     numeric: bool
-    lines: list[Line]
+    lines: list[Series]
     # The values at which other parameters are held.
     fixed: Mapping[str, str]
 
@@ -53,13 +52,12 @@ def _spelled(value: Any) -> str:
     return words.exact(value) if isinstance(value, int | float) else str(value)
 
 
-def _renamed(lines: list[Line]) -> list[Line]:
+def _renamed(lines: list[Series]) -> list[Series]:
     """Name the series by their mitigations alone, where that tells them apart."""
     short, classifiers = {}, set()
     for line in lines:
         variant = next(iter(line.variants.values()))
-        backend = variant.record.get("backend")
-        short[line.series] = variant.family + (f" on {backend}" if backend else "")
+        short[line.series] = variant.family + f" on {variant.backend}" * bool(variant.backend)
         classifiers.add(variant.classifier)
     if len(short) == 1 or len(classifiers) > 1 or len(set(short.values())) < len(short):
         return lines
@@ -74,13 +72,13 @@ def _held(study: Study) -> dict[str, str]:
     return held
 
 
-def _lines(variants: Sequence[Variant], parameter: str) -> list[Line]:
-    lines: dict[tuple[str, str], Line] = {}
+def _lines(variants: Sequence[Variant], parameter: str) -> list[Series]:
+    lines: dict[tuple[str, str], Series] = {}
     for variant in variants:
         swept = variant.record["sweep"]
         others = [f"{name} = {_spelled(v)}" for name, v in swept.items() if name != parameter]
         key = (variant.record["series"], ", ".join(others))
-        lines.setdefault(key, Line(*key, {})).variants[_spelled(swept[parameter])] = variant
+        lines.setdefault(key, Series(*key, {})).variants[_spelled(swept[parameter])] = variant
     return _renamed(list(lines.values()))
 
 
@@ -119,29 +117,12 @@ def ranks(study: Study, sweep: Sweep, measure: Measure) -> dict[str, dict[int, i
     ranked = {}
     for text in sweep.places:
         costs = {
-            index: round(shortfall(measure[0], value), 12)
+            index: round(measure.metric.distance(value), 12)
             for index, line in enumerate(sweep.lines)
             if text in line.variants
             and "trivial" not in line.variants[text].flags
-            and (value := line.variants[text].value(*measure, study.split)) is not None
+            and (value := line.variants[text].value(measure, study.split)) is not None
         }
         ordered = sorted(costs.values())
         ranked[text] = {index: ordered.index(cost) + 1 for index, cost in costs.items()}
     return ranked
-
-
-def leaders(study: Study, sweep: Sweep, measures: list[Measure]) -> Table:
-    """The best line at each value, by each measure."""
-    rankings = [ranks(study, sweep, measure) for measure in measures]
-    rows = []
-    for text in sweep.places:
-        cells = [Cell(text)]
-        for measure, ranking in zip(measures, rankings, strict=True):
-            best = [sweep.lines[index] for index, rank in ranking[text].items() if rank == 1]
-            value = best[0].variants[text].estimate(*measure, study.split) if best else None
-            names = words.listing([line.name for line in best], 3)
-            cells.append(Cell(names, value.text if value else ""))
-        rows.append(Row(cells))
-    columns = [Column(sweep.parameter, "name")]
-    columns += [Column(f"Best {words.metric(metric)}", "text") for metric, _ in measures]
-    return Table("", columns, rows, "Ranks can turn on differences that are within sampling noise.")

@@ -1,0 +1,1 @@
+"""Plots, and tables of strips, as blocks that the templates draw."""

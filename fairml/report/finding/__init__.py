@@ -1,0 +1,1 @@
+"""What a study's report opens with: a headline, key figures, a picture and plain sentences."""
