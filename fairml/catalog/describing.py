@@ -43,6 +43,7 @@ def needs_of(entry: Entry) -> list[str]:
     match entry:
         case Mitigation():
             needs["the group at decision time"] = entry.group_at_decision
+            needs["scores"] = entry.needs_scores
             needs["a classifier that takes weights"] = entry.emits_weights
             needs["unweighted rows"] = not entry.takes_weights
         case Estimator():

@@ -123,8 +123,8 @@ def _histogram(given: _Given, task: Task) -> Iterator[str]:
 
 
 def _xgboost(given: _Given, task: Task) -> Iterator[str]:
-    if task == "binary" and given["base_score"] is not None and not 0 < given["base_score"] < 1:
-        yield "`base_score` is a probability here, above 0 and below 1."
+    if task == "binary" and given["base_score"] is not None and not 0 <= given["base_score"] <= 1:
+        yield "`base_score` is a probability here, from 0 to 1."
     if given["multi_strategy"] == "multi_output_tree" and (
         given["booster"] == "dart" or given["tree_method"] in ("exact", "approx")
     ):

@@ -101,6 +101,8 @@ class Mitigation(Entry):
     # It replaces the encoded features, so later steps must not read the source columns.
     changes_features: bool = False
     group_at_decision: bool = False
+    # A post-processor that cannot work on bare decisions.
+    needs_scores: bool = False
     # False where it decides without a score that could rank people.
     gives_scores: bool = True
     # It searches for what the study requires: it takes every grouping at once, sets its own

@@ -197,7 +197,9 @@ class Facts:
         required = (entry_for(clause.metric, METRICS) for clause in self.study.all(Require))
         names = [metric.name for metric in required if metric]
         group_blind = bool(self.study.forbids("protected") or self.estimated)
-        chains = auto.chains(names, group_blind=group_blind, has_prediction=bool(self.predictions))
+        # The group-blind search on a prediction moves its cut-off, which takes a score.
+        has_scored = any(map(is_score, self.predictions))
+        chains = auto.chains(names, group_blind=group_blind, has_prediction=has_scored)
         return [
             chain for chain in chains if self._can_take([MITIGATIONS[name] for name, _ in chain])
         ]

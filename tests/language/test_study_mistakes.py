@@ -171,6 +171,16 @@ EXPERIMENTS = {
         LINEAR + "mitigation EqualizedOdds\nselect max roc_auc",
         "bad-goal",
     ),
+    "thresholds on decisions": (
+        "",
+        'prediction grade favorable "a"\nmitigation GroupThresholds',
+        "conflict",
+    ),
+    "thresholds after a draw": (
+        "",
+        LINEAR + "mitigation EqualizedOdds then RejectOption",
+        "conflict",
+    ),
     "baseline without one": (
         "",
         "mitigation PrejudiceRemover\nrequire accuracy >= baseline",

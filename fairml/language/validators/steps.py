@@ -7,7 +7,14 @@ from itertools import pairwise
 from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS, Analysis, Estimator, Mitigation
 from fairml.language.dataset_facts import models_of
 from fairml.language.diagnostics import Diagnostics, Replacement
-from fairml.language.facts import Facts, brings_classifier, estimator_for, ignored_weights, is_auto
+from fairml.language.facts import (
+    Facts,
+    brings_classifier,
+    estimator_for,
+    ignored_weights,
+    is_auto,
+    is_score,
+)
 from fairml.language.model import Call, Calls
 from fairml.language.validators.arguments import check_arguments
 from fairml.language.validators.columns import Columns
@@ -54,6 +61,7 @@ def check_steps(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> Non
         steps = _check_mitigations(chain, facts, columns, diagnostics)
         if _check_order(steps, diagnostics):
             _check_weights([*prepared, *steps], facts, diagnostics)
+        _check_scores(steps, facts, diagnostics)
         if not brings_classifier(chain):
             _check_wrapped(steps, facts, diagnostics)
     _check_auto(facts, diagnostics)
@@ -154,6 +162,23 @@ def _check_order(steps: Sequence[_Step], diagnostics: Diagnostics) -> bool:
             diagnostics.error("stage-order", call.name.span, message, fix, see=see)
             return False
     return True
+
+
+def _check_scores(steps: Sequence[_Step], facts: Facts, diagnostics: Diagnostics) -> None:
+    """Chains of post-processors alone also run on each `prediction`."""
+    on_predictions = facts.task == "binary" and all(entry.stage == "post" for _, entry in steps)
+    without = [one.column for one in facts.predictions if on_predictions and not is_score(one)]
+    for call, entry in steps:
+        if entry.needs_scores and without:
+            source = without[0]
+            message = (
+                f"`{entry.name}` needs scores, and {as_code(source.text)} gives only decisions."
+            )
+            fix = "Use `EqualizedOdds` or `auto`, which need none, or give it scores to work on."
+            see = (source.span, "no scores here")
+            diagnostics.error("conflict", call.name.span, message, fix, see=see)
+            return
+        without += [call.name] * (not entry.gives_scores)
 
 
 def _check_wrapped(steps: Sequence[_Step], facts: Facts, diagnostics: Diagnostics) -> None:
