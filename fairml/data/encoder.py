@@ -54,7 +54,7 @@ class Encoder:
         cls,
         data: Data,
         train: Array,
-        protect: Sequence[Any] = (),
+        protect: Sequence[Sequence[str]] = (),
         scale: str | None = None,
         seed: int = 0,
         *,
@@ -66,8 +66,6 @@ class Encoder:
 
         `Rows.group` is the groupings' intersection or, without `intersect`, the first of them.
         """
-        if protect and isinstance(protect[0], str):
-            protect = [tuple(protect)]
         dataset, features = data.dataset, list(data.features)
         texts = {name: text for name, text in data.texts.items() if name in features}
         groupings = {one: KnownGroups.learn(data, one) for one in map(tuple, protect)}
