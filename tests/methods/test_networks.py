@@ -10,7 +10,15 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.linear_model import LogisticRegression
-from support import BACKENDS, fit_method, planted_model, planted_rows, records, run_model
+from support import (
+    BACKENDS,
+    fit_method,
+    planted_model,
+    planted_rows,
+    planted_table,
+    records,
+    run_model,
+)
 
 from fairml import methods
 from fairml.errors import FairMLError
@@ -235,3 +243,21 @@ def test_validation_values_of_a_network_are_in_sample(torch, tmp_path):
     results = run_model(planted_model(tmp_path, study), tmp_path)
     found = records(results, "measures", split="validation", metric="accuracy")
     assert [one["in_sample"] for one in found] == [True, True]
+
+
+@heavy
+def test_a_cluster_gives_the_local_results(torch, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    table = planted_table(600)
+    table["note"] = "from the " + table["region"] + np.where(table["merit"] > 0, ", able", "")
+    study = "classifier NeuralNetwork(epochs = 3) mitigation LEACE(by_class = true)"
+    study += "".join(f" mitigation {name}(epochs = 3)" for name in DEBIASED)
+    model = planted_model(tmp_path, study, "text note", table)
+    local = run_model(model, tmp_path)
+    assert {variant["status"] for variant in local["variants"]} == {"ok"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = run_model(model, tmp_path, scheduler=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    assert remote["measures"] == local["measures"]
