@@ -50,6 +50,7 @@ ENTRIES = (
         "EO_GLB and INLP (Han et al. 2022).",
         tasks=ANY_TASK,
         takes_seed=False,
+        needs_validation=True,
         parameters=_NETWORK,
     ),
     _method(
