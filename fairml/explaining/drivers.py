@@ -30,7 +30,7 @@ def gap_drivers(subject: Subject, gap: str, samples: int) -> list[Table]:
     """A table for each grouping."""
     labelled = subject
     if gap == "selection_rate":
-        subject = getattr(subject, "everyone", None) or subject
+        subject = subject.everyone or subject
     shares = _shares_of(subject, samples)
     worth = shares if subject is labelled else _shares_of(labelled, samples)
     rows, outcome = subject.rows, _outcome(subject.prediction)
