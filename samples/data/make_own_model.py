@@ -1,4 +1,4 @@
-"""Writes what samples/own_model.py starts from: `prod.joblib`, and `loans.csv` that it never saw."""
+"""Writes the inputs of samples/own_model.py: `prod.joblib`, and rows that it never saw."""
 
 from pathlib import Path
 

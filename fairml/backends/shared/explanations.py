@@ -23,6 +23,8 @@ class Explainable:
         self._subject = subject
         train = subject.train
         self.names = list(dict.fromkeys(feature.source for feature in train.columns))
+        if not set(self.names).issubset(train.table):
+            raise FairMLError("Explain cannot vary free text. `predict --reasons` gives the words.")
         categorical = {feature.source for feature in train.columns if feature.level is not None}
         both = pd.concat([train.table[self.names], subject.rows.table[self.names]])
         self._levels: dict[int, pd.Index] = {}

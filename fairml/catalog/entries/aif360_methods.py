@@ -19,6 +19,7 @@ ENTRIES = (
         "(Kamiran, Karim and Zhang 2012).",
         stage="post",
         gives_scores=False,
+        needs_scores=True,
         target="statistical_parity_difference",
         needs_sides=True,
         needs_validation=True,
@@ -47,6 +48,7 @@ ENTRIES = (
         "evens out one error cost and keeps the scores calibrated. Other gaps often widen "
         "(Pleiss et al. 2017).",
         stage="post",
+        needs_scores=True,
         target="generalized_false_negative_rate_difference",
         needs_sides=True,
         needs_validation=True,
