@@ -19,7 +19,6 @@ from fairml.data.sampling import sampled
 from fairml.data.schema import Schema
 from fairml.data.selecting import select
 from fairml.data.table import Data, concatenated
-from fairml.data.values import joined as joined
 from fairml.reading.table import Table
 from fairml.spec import Dataset, Experiment, Study
 

@@ -34,9 +34,6 @@ class Origins:
     def take(self, positions: Array) -> Self:
         return type(self)(self.tables, self.table[positions], self.row[positions])
 
-    def __getitem__(self, _: int) -> tuple[Table, ...]:
-        return self.tables
-
     def place(self, position: int) -> str:
         return self.tables[self.table[position]].place(int(self.row[position]))
 

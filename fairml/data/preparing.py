@@ -108,7 +108,3 @@ def _without(column: pd.Series, words: Sequence[str]) -> pd.Series:
 
 def _with(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({**table, **columns}, table.index, copy=False) if columns else table
-
-
-def prepared(frame: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, Kind]) -> tuple[Any]:
-    return (derived(frame, dataset, kinds),)

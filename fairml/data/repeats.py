@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairml.data.keys import _hashed as column_hashes
+from fairml.data.keys import column_hashes
 from fairml.rows import Array
 
 # Fewer copies among the held-out rows than both of these would not move a result.

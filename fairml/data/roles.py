@@ -7,17 +7,13 @@ from typing import Self
 from fairml.data.lineage import (
     ancestors,
     descendants,
-    is_stored,
     linked_columns,
     made_from,
     sole_sources,
-    stored_inputs,
 )
 from fairml.errors import FairMLError
 from fairml.names import fold, is_pattern, names_identifier, quoted, select, suggestion
 from fairml.spec.dataset import Dataset
-
-__all__ = ["Roles", "is_stored", "stored_inputs"]
 
 _INHERITED = "a dataset that this one extends withholds it"
 

@@ -123,7 +123,8 @@ def test_leaks_of_rare_continuous_and_several_classes(experiment):
 def test_what_a_parent_withholds_stays_withheld(study, people):
     people = people.assign(y2=people.y[::-1].to_numpy(), w=1 + people.age % 3, note=noise(people))
     model = """
-        dataset b { source "rows.csv" label y favorable 1 protected sex weight w drop note, y2, race }
+        dataset b { source "rows.csv" label y favorable 1 protected sex weight w
+          drop note, y2, race }
         dataset d extends b { label y2 favorable 1 weight age derive twice = y * 2 drop x2 %s }
         experiment e on d { classifier LogisticRegression }"""
     assert load_for(study(model % "", people)).features == ("x1",)

@@ -1,1 +1,0 @@
-from fairml.data.values import loosely as loosely
