@@ -27,7 +27,10 @@ Summary = TypeVar("Summary")
 
 def load(dataset: Dataset, columns: Sequence[str] | None = None, also: Sequence[str] = ()) -> Data:
     """The labelled rows: the columns with a role; the features, or else `columns`; and `also`."""
-    return _load(dataset, Purpose(columns=[*(columns or ()), *also], features=columns is None))
+    features = columns is None
+    return _load(
+        dataset, Purpose(columns=[*(columns or ()), *also], features=features, splits=features)
+    )
 
 
 def load_for(study: Study, dataset: Dataset | None = None, *, features: bool = True) -> Data:
@@ -70,10 +73,11 @@ def opened(dataset: Dataset, purpose: Purpose) -> tuple[Dataset, list[Table], Ro
     dataset = purpose.typed(dataset)
     tables = open_tables(dataset)
     present = [name for name in purpose.if_present if all(table.has(name) for table in tables)]
+    ordering = [dataset.split.by] if dataset.split.by and purpose.splits else []
     roles = Roles.of(
         dataset,
         [name for table in tables for name in table.columns],
-        [*purpose.columns, *present],
+        [*ordering, *purpose.columns, *present],
         features=purpose.features,
         predictions=[each.column for each in purpose.predictions],
     )
@@ -88,7 +92,7 @@ def _load(dataset: Dataset, purpose: Purpose) -> Data:
     census.files = [file for table in tables for file in table.files]
     _check_values(census, dataset, purpose, tables)
     census.ignore_below = purpose.ignore_below
-    if purpose.features or not dataset.streams:
+    if purpose.features or purpose.splits or not dataset.streams:
         data = replace(data.expanded(), within=None)
     if dataset.sample:
         everyone, data = data.people, sampled(data, dataset.sample)

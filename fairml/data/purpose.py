@@ -17,6 +17,8 @@ class Purpose:
     predictions: Sequence[Decisions] = ()
     protect: Sequence[tuple[str, ...]] = ()
     ignore_below: SmallGroups | None = None
+    # Whether the rows are to be divided into parts.
+    splits: bool = False
     # Whether something is fitted to the features.
     trains: bool = False
     # Those of the columns that must be read as dates.
@@ -32,6 +34,7 @@ class Purpose:
             predictions=study.predictions,
             protect=[tuple(attributes) for attributes in study.protect],
             ignore_below=study.ignore_below,
+            splits=isinstance(study, Experiment),
             trains=isinstance(study, Experiment)
             and (bool(study.classifiers) or any(step.stage == "in" for step in study.steps)),
             dates=[study.over.column] if study.over and study.over.period else [],

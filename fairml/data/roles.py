@@ -47,10 +47,9 @@ class Roles:
         features: bool,
         predictions: Sequence[str] = (),
     ) -> Self:
-        ordering = [dataset.split.by] if dataset.split.by and features else []
         estimates = [name for one in dataset.protected for name in one.probabilities.values()]
         protected = [one.column for one in dataset.protected]
-        named = [*_label(dataset), *protected, *estimates, *_counting(dataset), *ordering, *asked]
+        named = [*_label(dataset), *protected, *estimates, *_counting(dataset), *asked]
         spelling = _spelling(dataset, named)
         own = list(dict.fromkeys(spelling.setdefault(fold(name), name) for name in header))
         every = list(dict.fromkeys([*own, *made_from(dataset)]))

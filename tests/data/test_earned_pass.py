@@ -90,6 +90,9 @@ def hired_people_who_do_not_say(case):
 
 def refused_women_without_a_sex(case):
     """Nobody can know whose these rows are, so a pass cannot be a confident one."""
+    if case.table.true_sex.eq("").any():
+        # Hired people of unknown sex would balance these, and leave no trace of either.
+        return
     case.table.loc[case.some("female", "no", 0.84), "sex"] = case.one_of(None, "Not stated")
     case.bound += " with confidence"
 
@@ -145,8 +148,8 @@ OF_ANY_STUDY = [
     labels_only_for_the_hired,
     blank_reasons,
     another_spelling_of_male,
-    hired_people_who_do_not_say,
     refused_women_without_a_sex,
+    hired_people_who_do_not_say,
     derived_group,
     a_marker_meant_for_another_column,
     small_groups_ignored,
@@ -193,7 +196,7 @@ def befall(seed, kind, fixed):
     case.fixed = fixed
     possible = OF_ANY_STUDY + (OF_TRAINING if kind == "trained" else OF_DECISIONS)
     chosen = case.random.choice(len(possible), case.random.randint(1, 4), replace=False)
-    # The first is taken in turn, so that few seeds reach every accident.
+    # One is taken in turn, so that few seeds reach every accident. The last listed comes first.
     for index in sorted({seed // len(KINDS) % len(possible), *chosen[1:]}, reverse=True):
         possible[index](case)
     return case

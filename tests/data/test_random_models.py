@@ -1,0 +1,128 @@
+"""Each combination of clauses agrees with pandas, or is refused before any row is read."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from random_models import random_case, written
+
+import fairml
+
+
+def mean(rows, values):
+    known = values.notna()
+    return np.average(values[known].astype(float), weights=rows.weight[known])
+
+
+def rate(rows):
+    return mean(rows, rows.outcome)
+
+
+def odds(rows):
+    return rate(rows) / (1 - rate(rows))
+
+
+def recall(rows):
+    return rate(rows[rows.label == 1])
+
+
+OVERALL = {
+    "selection_rate": rate,
+    "mean_prediction": rate,
+    "accuracy": lambda t: mean(t, (t.outcome == t.label).where(t.label.notna())),
+    "mean_squared_error": lambda t: mean(t, (t.outcome - t.label) ** 2),
+}
+TWO_SIDED = {
+    "disparate_impact": lambda worse, better: rate(worse) / rate(better),
+    "mean_ratio": lambda worse, better: rate(worse) / rate(better),
+    "mean_prediction_difference": lambda worse, better: rate(worse) - rate(better),
+    "odds_ratio": lambda worse, better: odds(worse) / odds(better),
+    "equal_opportunity_difference": lambda worse, better: recall(worse) - recall(better),
+}
+
+
+def expected(case, rows, metric, attribute):
+    """None where this oracle has no formula."""
+    if attribute is None:
+        return OVERALL[metric](rows) if metric in OVERALL else None
+    names = attribute.split(" * ")
+    if "race" in names:
+        return None
+    columns = [f"group {name}" for name in names]
+    everyone = case.people if case.prediction or case.kind == "experiment" else labelled(case)
+    sizes = everyone.groupby(columns).size()
+    groups = {key: some for key, some in rows.groupby(columns) if sizes[key] >= case.ignore_below}
+    if metric == "demographic_parity_difference":
+        return np.ptp([rate(some) for some in groups.values()])
+    if metric in TWO_SIDED:
+        better = groups.pop(tuple(case.privileged[name] for name in names))
+        return TWO_SIDED[metric](pd.concat(groups.values()), better)
+    return None
+
+
+def labelled(case):
+    return case.people[case.people.label.notna()]
+
+
+def held_out(case):
+    """The last 30% of the labelled people, and all who come after the first of them."""
+    known = labelled(case).index
+    return case.people.loc[known[len(known) * 70 // 100] :]
+
+
+def judged_rows(case, run):
+    """For each variant whose outcomes pandas knows: its name, its part and its rows."""
+    among = case.among or (lambda rows: rows)
+    if case.kind == "audit":
+        rows = among(case.people) if case.prediction else labelled(case)
+        outcome = case.outcome(rows) if case.prediction else rows.label
+        yield run.results["variants"][0]["variant"], "all", rows.assign(outcome=outcome)
+    elif case.in_order:
+        rows = held_out(case)
+        for variant in (v for v in run.results["variants"] if v["repeat"] == 0):
+            own = among(rows) if variant["classifier"] == case.prediction else rows
+            as_given = variant["mitigation"] is None and variant["threshold"] is None
+            if variant["selected"] and not variant["randomised"]:
+                decided = run.selected.predict(own[case.table.columns], allow_failed=True)
+                outcome = decided.prediction
+                if case.task == "binary":
+                    outcome = outcome.isin(["good", "wins"])
+                yield variant["variant"], "test", own.assign(outcome=outcome)
+            ranked = any("top" in clause or "bottom" in clause for clause in case.study)
+            if case.prediction and variant["classifier"] == case.prediction:
+                if as_given and not ranked:
+                    yield variant["variant"], "test", own.assign(outcome=case.outcome(own))
+
+
+@pytest.mark.filterwarnings("ignore::fairml.FairMLWarning")
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 300))]
+)
+def test_a_random_model_is_right_or_refused(seed, tmp_path):
+    case = random_case(seed)
+    path, data = written(case, tmp_path)
+    print(path.read_text())
+    try:
+        fairml.check(path, data=data, models=case.models)
+    except fairml.FairMLError as refusal:
+        assert "error[syntax" not in str(refusal)
+        pytest.skip(str(refusal).splitlines()[0])
+    run = fairml.run(path, data=data, models=case.models, jobs=1)
+    run.save(tmp_path / "out")
+    results = run.results
+    assert [v["reason"] for v in results["variants"] if v["status"] == "failed"] == []
+    assert results["studies"][0]["failures"] == []
+    for variant, part, rows in judged_rows(case, run):
+        for table in ("measures", "periods"):
+            for found in results[table]:
+                if (found["variant"], found["split"], found["repeat"]) != (variant, part, 0):
+                    continue
+                some = (
+                    rows[rows.day.dt.strftime("%Y-%m") == found["period"]]
+                    if table == "periods"
+                    else rows
+                )
+                with np.errstate(all="ignore"):
+                    value = expected(case, some, found["metric"], found["attribute"])
+                if value is not None:
+                    wanted = pytest.approx(value, abs=1e-9) if np.isfinite(value) else None
+                    assert found["value"] == wanted, (table, variant, found["metric"])
