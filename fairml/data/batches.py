@@ -22,6 +22,9 @@ from fairml.spec.dataset import Dataset
 if TYPE_CHECKING:
     from fairml.models import FittedModel
 
+# The rows that settle the kinds of a streamed dataset's columns: in all, and in each table.
+_HEAD_ROWS, _FEWEST_HEAD_ROWS = 100_000, 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -89,7 +92,8 @@ def read_whole(
 def streamed_schema(dataset: Dataset, roles: Roles, tables: Sequence[Table]) -> Schema:
     """The schema that the head of every table gives, or later rows where those are empty."""
     names = _names(dataset, roles, tables)
-    kinds = dict(Schema.infer(dataset, roles, [table.head(names) for table in tables]).kinds)
+    rows = max(_HEAD_ROWS // len(tables), _FEWEST_HEAD_ROWS)
+    kinds = dict(Schema.infer(dataset, roles, [table.head(names, rows) for table in tables]).kinds)
     if unsettled := [name for name in names if kinds[name] == "empty"]:
         for batch in (batch for table in tables for batch in table.batches(unsettled)):
             empty = {name: batch.columns[name] for name in unsettled if kinds[name] == "empty"}

@@ -66,8 +66,8 @@ class _Extended(Table):
     def batches(self, names: Sequence[str]) -> Iterator[ArrowBatch]:
         return (self._extend(batch, names) for batch in self.base.batches(self._own(names)))
 
-    def head(self, names: Sequence[str]) -> ArrowBatch:
-        return self._extend(self.base.head(self._own(names)), names)
+    def head(self, names: Sequence[str], rows: int) -> ArrowBatch:
+        return self._extend(self.base.head(self._own(names), rows), names)
 
     def _own(self, names: Sequence[str]) -> list[str]:
         """The columns to read from `base`."""

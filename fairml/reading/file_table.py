@@ -15,7 +15,7 @@ from fairml.reading.layout import Layout, inspect
 from fairml.reading.numbers import Notation, decimal_marks, is_word
 from fairml.reading.records import checked_records
 from fairml.reading.table import ArrowBatch, Table, batch_rows
-from fairml.reading.text_batches import TextReader
+from fairml.reading.text_batches import BLOCK_BYTES, TextReader
 from fairml.reading.totals import LAST_ROWS, closing_summary, marked, summary_mark
 from fairml.reading.typed_files import typed_batches
 from fairml.spec.source import PartName, Source
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COMMA_IN_NUMBER = re.compile(r",\d")
-_HEAD_BYTES = 1 << 17
 _WORKBOOK_BATCH_CELLS = 1 << 19
 
 
@@ -81,12 +80,18 @@ class FileTable(Table):
         wanted = self._wanted(names)
         return self._named(_regrouped(self._read(wanted), len(wanted)), names, wanted)
 
-    def head(self, names: Sequence[str]) -> ArrowBatch:
-        if self.layout.format != "text":
-            return super().head(names)
+    def head(self, names: Sequence[str], rows: int) -> ArrowBatch:
         wanted = self._wanted(names)
-        first = TextReader(self.layout, wanted, self.keep_empty).batches(_HEAD_BYTES)
-        return next(self._named(filter(len, first), names, wanted))
+        if self.layout.format == "text":
+            some = self.layout.sample[:20]
+            size = sum(len(cell) + 1 for row in some for cell in row) * rows // max(len(some), 1)
+            reader = TextReader(self.layout, wanted, self.keep_empty)
+            first = next(filter(len, reader.tables(min(size, BLOCK_BYTES))), None)
+        elif self.is_written:
+            return super().head(names, rows)
+        else:
+            first = next(filter(len, self._typed(wanted, rows)), None)
+        return next(self._named([first] if first else [], names, wanted))
 
     def raw(self, names: Sequence[str]) -> "pd.DataFrame":
         from fairml.reading.raw import raw_frame
@@ -136,7 +141,10 @@ class FileTable(Table):
         return self.is_written or self.columns[self.positions(name)[0]] in self.layout.partition
 
     def _named(
-        self, pieces: Iterable[pa.Table], names: Sequence[str], wanted: Sequence[int]
+        self,
+        pieces: Iterable[pa.Table | pa.RecordBatch],
+        names: Sequence[str],
+        wanted: Sequence[int],
     ) -> Iterator[ArrowBatch]:
         start = 0
         for piece in pieces:
@@ -154,7 +162,8 @@ class FileTable(Table):
             raise marked(layout.line(next(layout.records())[0]), mark)
         if layout.format == "text":
             reader = TextReader(layout, wanted, self.keep_empty)
-            yield from reader.batches()
+            for table in reader.tables():
+                yield from table.to_batches()
             last = reader.last
         else:
             records, last = checked_records(layout, self.keep_empty), []
@@ -166,11 +175,12 @@ class FileTable(Table):
             behind, mark = found
             raise marked(layout.line(deque(layout.records(), behind + 1)[0][0]), mark)
 
-    def _typed(self, wanted: Sequence[int]) -> Iterator[pa.RecordBatch]:
+    def _typed(self, wanted: Sequence[int], rows: int | None = None) -> Iterator[pa.RecordBatch]:
         stored = len(self.columns) - len(self.layout.partition)
         values = list(self.layout.partition.values())
         own = [position for position in wanted if position < stored]
-        for batch in typed_batches(self.file.path, self.layout.format, self.source, own or [0]):
+        path, kind = self.file.path, self.layout.format
+        for batch in typed_batches(path, kind, self.source, own or [0], rows):
             given = (
                 pa.scalar(values[at - stored] or None, pa.string()) for at in wanted[len(own) :]
             )

@@ -23,9 +23,11 @@ from fairml.names import listed, quoted
 
 # The usual names of data files. Reading goes by a file's content, whatever its name.
 TEXT_SUFFIXES = {".csv", ".tsv", ".data"}
+JSON_LINES_SUFFIXES = {".jsonl", ".ndjson"}
 DATA_SUFFIXES = {
     *TEXT_SUFFIXES,
-    *(".parquet", ".feather", ".arrow", ".jsonl", ".ndjson", ".arff", ".xlsx", ".xls", ".ods"),
+    *JSON_LINES_SUFFIXES,
+    *(".parquet", ".feather", ".arrow", ".arff", ".xlsx", ".xls", ".ods"),
     *(".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".gz", ".bz2", ".xz", ".zip"),
 }
 ZIP = b"PK\x03\x04"

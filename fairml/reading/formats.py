@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from fairml.errors import FairMLError
-from fairml.reading.files import opened
+from fairml.reading.files import JSON_LINES_SUFFIXES, opened
 
 Format = Literal[
     "text", "workbook", "Parquet", "Feather", "JSON lines", "ARFF", "Stata", "SPSS", "SAS", "XPORT"
@@ -66,7 +66,7 @@ def format_of(path: Path) -> Format:
     for description, signature in _UNSUPPORTED.items():
         if re.match(signature, head):
             raise unsupported(path, f"is {description}")
-    return "text"
+    return "JSON lines" if path.suffix in JSON_LINES_SUFFIXES and head.strip() else "text"
 
 
 def unsupported(path: Path, verdict: str) -> FairMLError:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 1 << 19
 BATCH_CELLS = 1 << 23
-HEAD_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +105,11 @@ class Table(ABC):
         """The raw columns that one of `models` reads."""
         return self.raw(self.models[name].columns_in(self.columns))
 
-    def head(self, names: Sequence[str]) -> ArrowBatch:
-        """The first rows, for little work."""
+    def head(self, names: Sequence[str], rows: int) -> ArrowBatch:
+        """About so many of the first rows, for little work."""
         first = next(self.batches(names))
-        columns = {name: values[:HEAD_ROWS] for name, values in first.columns.items()}
-        return ArrowBatch(self, first.rows[:HEAD_ROWS], columns)
+        columns = {name: values[:rows] for name, values in first.columns.items()}
+        return ArrowBatch(self, first.rows[:rows], columns)
 
     def place(self, row: int, column: str | None = None) -> str:
         """Where a row of data is. This may read a file again, so it is for errors only."""
@@ -164,6 +163,13 @@ def read_ahead(batches: Iterator[ArrowBatch]) -> Iterator[ArrowBatch]:
         while (batch := coming.result()) is not None:
             coming = reader.submit(next, batches, None)
             yield batch
+
+
+def arrow_copy(content: bytes) -> pa.BufferReader:
+    """Arrow's threads must not be left holding Python's objects when Python shuts down."""
+    copy = pa.allocate_buffer(len(content))
+    memoryview(copy).cast("B")[:] = content
+    return pa.BufferReader(copy)
 
 
 def batch_rows(width: int) -> int:

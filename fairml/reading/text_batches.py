@@ -24,8 +24,8 @@ from fairml.reading.delimited import LONGEST_CELL, LONGEST_LINE, is_blank, is_co
 from fairml.reading.files import opened
 from fairml.reading.layout import Layout
 from fairml.reading.records import checked_records
+from fairml.reading.table import arrow_copy
 from fairml.reading.totals import LAST_ROWS, STEMS, Subtotals
-from fairml.reading.typed_files import arrow_copy
 
 BLOCK_BYTES = 1 << 23
 # The first subtotal is looked for in so much of a file, and in so many likely lines.
@@ -44,7 +44,7 @@ class TextReader:
     # The last rows that were read, with all their cells.
     last: Sequence[Sequence[str]] = ()
 
-    def batches(self, block_bytes: int | None = None) -> Iterator[pa.RecordBatch]:
+    def tables(self, block_bytes: int | None = None) -> Iterator[pa.Table]:
         blocks = self._blocks(block_bytes or BLOCK_BYTES)
         for index, block in enumerate(blocks):
             if not index and self._has_subtotal(block):
@@ -54,7 +54,7 @@ class TextReader:
                 block = self._tidied(block, blocks)
                 table = self._after_tidying(block)
             self.last = [*self.last, *self._last_rows(block)][-LAST_ROWS:]
-            yield from table.to_batches()
+            yield table
 
     @cached_property
     def _separator(self) -> str:

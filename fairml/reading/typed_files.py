@@ -13,12 +13,12 @@ from fairml.errors import FairMLError
 from fairml.names import quoted
 from fairml.reading.files import opened
 from fairml.reading.formats import Format
-from fairml.reading.table import batch_rows, is_string, simplified
+from fairml.reading.json_lines import read_json_lines
+from fairml.reading.table import BATCH_ROWS, arrow_copy, batch_rows, is_string, simplified
 from fairml.spec.source import Source
 
 # A list may hold about this many numbers, as an embedding does.
 _LIST_CELLS = 1000
-_JSON_BLOCK_BYTES = 1 << 24
 
 
 def read_head(
@@ -45,23 +45,23 @@ def read_head(
 
 
 def typed_batches(
-    path: Path, kind: Format, source: Source, wanted: Sequence[int]
+    path: Path, kind: Format, source: Source, wanted: Sequence[int], rows: int | None = None
 ) -> Iterator[pa.RecordBatch]:
+    """With `rows`, only the first batch is wanted, and need be no longer."""
     with _explained(path, kind):
         if kind != "Parquet":
-            table = _READERS[kind](path, source, 0)
+            table = _READERS[kind](path, source, rows or 0)
             names = _names(path, stored_fields(table.schema), wanted)
-            yield from table.select(names).to_batches(batch_rows(len(names)))
+            yield from table.select(names).to_batches(rows or batch_rows(len(names)))
             return
         with _parquet(path) as file:
             fields = stored_fields(file.schema_arrow)
         names = _names(path, fields, wanted)
         texts = [fields[at].name for at in wanted if is_string(fields[at].type)]
         lists = sum(pa.types.is_nested(fields[at].type) for at in wanted)
+        size = min(batch_rows(len(names) + _LIST_CELLS * lists), rows or BATCH_ROWS)
         with _parquet(path, read_dictionary=texts, pre_buffer=False) as file:
-            for batch in file.iter_batches(
-                batch_rows(len(names) + _LIST_CELLS * lists), None, names
-            ):
+            for batch in file.iter_batches(size, columns=names):
                 yield batch.select(names)
 
 
@@ -109,17 +109,10 @@ def _unreadable(path: Path, kind: str, error: Exception) -> FairMLError:
 
 
 def _arrow_input(path: Path) -> pa.NativeFile:
-    """Arrow's threads must not be left holding Python's objects when Python shuts down."""
     with opened(path) as file:
         if isinstance(file, io.BufferedReader):
             return pa.OSFile(str(path))
         return arrow_copy(file.read())
-
-
-def arrow_copy(content: bytes) -> pa.BufferReader:
-    copy = pa.allocate_buffer(len(content))
-    memoryview(copy).cast("B")[:] = content
-    return pa.BufferReader(copy)
 
 
 @contextmanager
@@ -141,23 +134,6 @@ def _feather(path: Path, _source: Source, rows: int) -> pa.Table:
             if len(first) >= rows:
                 return first
         return reader.read_all()
-
-
-def _json_lines(path: Path, _source: Source, _rows: int) -> pa.Table:
-    """A key may first occur on any line, so even the header takes the whole file."""
-    from pyarrow import json
-
-    with _arrow_input(path) as stream:
-        table = json.read_json(stream, json.ReadOptions(block_size=_JSON_BLOCK_BYTES))
-    if len(table) == 1 and {".jsonl", ".ndjson"}.isdisjoint(path.suffixes):
-        raise FairMLError(
-            f"{path} is a JSON document, and not a table with an object on each line."
-        )
-    table.validate(full=True)
-    # The fields of an inner object become columns such as applicant.sex.
-    while any(pa.types.is_struct(field.type) for field in table.schema):
-        table = table.flatten()
-    return table
 
 
 def _arff(path: Path, source: Source, _rows: int) -> pa.Table:
@@ -222,7 +198,7 @@ def _labelled(values: Sequence[Any], labels: dict[Any, str] | None) -> pa.Array:
 
 _READERS: dict[Format, Callable[[Path, Source, int], pa.Table]] = {
     "Feather": _feather,
-    "JSON lines": _json_lines,
+    "JSON lines": lambda path, _source, _rows: read_json_lines(path),
     "ARFF": _arff,
     "Stata": _statistical("read_dta", "Stata"),
     "SPSS": _statistical("read_sav", "SPSS"),

@@ -84,6 +84,15 @@ def test_a_code_with_a_label_among_plain_numbers_is_not_taken_for_an_amount(read
     assert rows_of(read(path, missing=["Refused"]), ["age"]) == [[30], [41], [52], [None]]
 
 
+def test_json_lines_take_nan_and_name_the_line_of_a_fault(read, write):
+    lines = '{"sex": "NaN", "pay": NaN}\n\n{"sex": "f", "pay": 2}\n'
+    assert rows_of(read(write(lines, "t.jsonl"))) == [["NaN", None], ["f", 2]]
+    with pytest.raises(FairMLError, match='line 4, column "pay": it holds text, and a number'):
+        read(write(lines + '{"pay": "n/a"}', "t.jsonl"))
+    with pytest.raises(FairMLError, match="line 1 is not one whole JSON object"):
+        read(write("// Export\n" + lines, "t.jsonl"))
+
+
 def test_json_lines_may_nest_and_may_bring_a_key_late(read, write):
     lines = '{"who": {"sex": "f"}}\n' * 600 + '{"who": {"sex": "m"}, "pay": 2}\n'
     data = read(write(lines, "t.jsonl"))
