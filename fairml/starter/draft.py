@@ -13,7 +13,18 @@ from fairml.data.values import is_number, key_of
 from fairml.errors import FairMLError
 from fairml.names import listed, quoted
 from fairml.reading.layout import FEW_VALUES
-from fairml.spec import Audit, Condition, Dataset, Over, SmallGroups, Source, Split, Text
+from fairml.spec import (
+    Audit,
+    Condition,
+    Dataset,
+    Decisions,
+    Label,
+    Over,
+    SmallGroups,
+    Source,
+    Split,
+    Text,
+)
 from fairml.spec.dataset import DEFAULT_SPLIT
 from fairml.starter.answers import Answers
 from fairml.starter.patterns import find_dates, periods_for
@@ -67,7 +78,8 @@ def draft(
 ) -> Draft:
     dataset = _dataset(source, missing, profile, answers)
     roles = [one.column for one in (answers.label, answers.prediction, *answers.protected) if one]
-    roles += filter(None, [answers.frequency, answers.label and answers.label.out_of, answers.unit])
+    total = answers.label.out_of if answers.label else None
+    roles += filter(None, [answers.frequency, total, answers.unit])
     roles += answers.texts
     if twice := [name for name in roles if roles.count(name) > 1]:
         raise FairMLError(f"{quoted(twice[0])} is given two roles. A column can have one.")
@@ -92,7 +104,8 @@ def draft(
 
 def _dataset(source: Source, missing: Sequence[str], profile: Profile, answers: Answers) -> Dataset:
     pending = {}
-    for outcome in filter(None, (answers.label, answers.prediction)):
+    outcomes: list[Label | Decisions | None] = [answers.label, answers.prediction]
+    for outcome in filter(None, outcomes):
         column, test = profile.column(outcome.column).data, outcome.favorable
         named = set(map(key_of, test.named)) if isinstance(test, Condition) else set()
         if column is not None and (found := placeholders_in(column, named, outcome=True)):

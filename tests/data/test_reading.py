@@ -15,7 +15,8 @@ import pytest
 
 from fairml.data import Compare, Dataset, Label, OneOf, Protected, Source, load
 from fairml.errors import FairMLError
-from fairml.reading import inspect, locate, select
+from fairml.names import select
+from fairml.reading import inspect, locate
 from fairml.reading import text_batches as delimited
 
 CLEAN = "region,score,town\nEU,0.9,Köln\nNA,-0.25,Nîmes\nEU,1500.5,Köln\nNone,,São Paulo\n"
