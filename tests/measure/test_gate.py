@@ -1,6 +1,7 @@
 """A pass is earned: which rows a metric uses, and which comparisons count."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from measure.cases import (
     audit,
