@@ -11,7 +11,8 @@ from fairml.catalog.schema import Task
 
 _Given = Mapping[str, Any]
 
-# A whole number is a count, and one with a point a share: the least count, and whether 1.0 will do.
+# These take a whole number as a count and any other as a share.
+# Each has its least count, and whether the share 1.0 is allowed.
 _COUNT_OR_SHARE = {
     "min_samples_split": (2, True),
     "min_samples_leaf": (1, False),

@@ -15,7 +15,10 @@ def derives_of(dataset: Dataset) -> dict[str, Derive]:
 
 
 def derives_in_order(dataset: Dataset) -> list[Derive]:
-    """Each after those that it reads; its own name means the file's column. Raises CycleError."""
+    """Each derive after those that it reads. One that reads its own name reads the file's column.
+
+    Raises CycleError.
+    """
     derives = derives_of(dataset)
     sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(derives, ()))
     for name, derive in derives.items():

@@ -56,9 +56,9 @@ def estimator_for(call: Call) -> Estimator | None:
 def ignored_weights(
     weighted: bool, steps: Sequence[Mitigation], classifier: Estimator | None
 ) -> Iterator[tuple[int | None, int]]:
-    """Each giver and taker of weights that go unused, as positions in the steps.
+    """Where weights go unused: the positions of the step that makes and the step that ignores them.
 
-    The dataset gives at None, and the classifier takes after the last step.
+    None stands for the dataset's `weight`, and `len(steps)` for the classifier.
     """
     giver = None
     for position, step in enumerate(steps):
@@ -107,7 +107,7 @@ class Facts:
 
     @cached_property
     def groupings(self) -> list[Grouping]:
-        """Those of `protect` that name protected columns only, or else each attribute."""
+        """The valid groupings of `protect` or, without that clause, each protected column."""
         clauses = self.study.all(Protect)
         if not clauses:
             return [(attribute,) for attribute in self.protected.values()]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from fairml.language.clause_options import SOURCE_OPTIONS
 from fairml.language.dataset_facts import features_of, inputs_of, relatives_of, roles_of
 from fairml.language.expressions import Name
 from fairml.language.model import (
@@ -20,7 +21,6 @@ from fairml.language.model import (
     StandIn,
     Where,
 )
-from fairml.language.source_options import SOURCE_OPTIONS
 from fairml.language.values import parameter_for
 from fairml.names import fold
 
@@ -52,8 +52,8 @@ def _with_a_role(dataset: Dataset) -> list[Name]:
     return inputs_of(dataset, [name for _, name in roles_of(dataset)])
 
 
-def _slot(clause: Clause) -> Hashable:
-    """Clauses in one slot replace each other. One that adds is a slot of its own."""
+def _override_key(clause: Clause) -> Hashable:
+    """A clause replaces the inherited ones with an equal key. One that only adds is its own key."""
     match clause:
         case Derive() | Protected() | FittedModel():
             return clause.keyword.text, fold(clause.column.text)
@@ -65,7 +65,7 @@ def _slot(clause: Clause) -> Hashable:
 
 
 def _inherited(base: Dataset, child: Dataset) -> list[Clause]:
-    replaced = set(map(_slot, child.clauses))
+    replaced = set(map(_override_key, child.clauses))
     if "features" in replaced:
         replaced.add("reveal")
     # The inherited `drop` then counts as withheld, which the child's own clauses can lift.
@@ -73,7 +73,7 @@ def _inherited(base: Dataset, child: Dataset) -> list[Clause]:
         replaced.add("drop")
     if "source" in replaced and all(source.part for source in child.row_sources):
         replaced.add("split")
-    kept = [clause for clause in base.clauses if _slot(clause) not in replaced]
+    kept = [clause for clause in base.clauses if _override_key(clause) not in replaced]
     if "drop" not in replaced or not base.names("drop"):
         return kept
     features = features_of(base)

@@ -5,7 +5,7 @@ MODEL_CHARACTERS = 100_000
 INHERITED_CHARACTERS = 300_000
 NESTING = 16
 EXPRESSION_PARTS = 2_000
-# Each is a nested call in the script, and Python allows 200 levels.
+# Each division is a nested call in the script, and Python allows 200 levels.
 DIVISIONS = 100
 IMPORT_DEPTH = 16
 IMPORTED_FILES = 64

@@ -80,7 +80,7 @@ def names(root: ex.Node) -> dict[ex.Name, Role]:
 
 
 def _names_of(node: ex.Node) -> Iterator[tuple[ex.Name | None, Role]]:
-    """What a node says about its own names. One that no parent has claimed is a column."""
+    """The roles of the names directly in a node. A name that gets no other role is a column."""
     if isinstance(node, ast.Clause):
         yield node.keyword, "keyword"
     match node:
@@ -129,7 +129,7 @@ def _columns_passed(call: ast.Call) -> Iterator[ex.Name]:
 
 
 def pieces(text: str, model: ast.Model | None) -> list[Piece]:
-    """All but the white space. Where the model is absent or has gaps, words go by spelling."""
+    """Every token and comment. Where the text did not parse, a word's spelling gives its role."""
     named = {
         name.span.start: Piece(role, name.span.text, name.span.start, name.span.end)
         for name, role in (names(model) if model else {}).items()

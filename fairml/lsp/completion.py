@@ -1,16 +1,16 @@
-"""What can be written at the cursor. The grammar says what kind; the model and catalog, which."""
+"""What can be written at the cursor. The grammar gives kinds; the model and catalog, names."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from fairml.catalog import ANALYSES, ESTIMATORS, METRICS, MITIGATIONS, Entry, Metric, Parameter
+from fairml.language.clause_options import ABOUT, SOURCE_OPTIONS
 from fairml.language.constants import read_name, write_name
 from fairml.language.facts import Facts
 from fairml.language.forms import FORMS
 from fairml.language.imports import std_datasets, std_modules
 from fairml.language.model import Protected, Study
 from fairml.language.roles import catalog_entry, keywords
-from fairml.language.source_options import ABOUT, SOURCE_OPTIONS
 from fairml.language.validators.blocks import EXPERIMENTS_ONLY
 from fairml.language.validators.studies import SCALES
 from fairml.lsp import descriptions, glossary
@@ -137,7 +137,7 @@ class _Completer:
         elif keyword == "text" and cursor.previous == "embed" and "NameToken" not in expected:
             yield Suggestion(EMBEDDING, Kind.Value, "a small model for English")
             yield from paths(cursor)
-        elif self._is_in_expression:
+        elif self.cursor.is_in_expression:
             yield from self._in_expression()
         elif keyword == "about" and "NameToken" in expected and "BacktickToken" not in expected:
             yield from self._parameters(ABOUT, self.words)
@@ -164,13 +164,6 @@ class _Completer:
             if isinstance(metric, Metric) and metric.customary:
                 text = "in {:g}..{:g}".format(*metric.customary)
                 yield Suggestion(text, Kind.Value, "the customary range")
-
-    @property
-    def _is_in_expression(self) -> bool:
-        keyword = self.cursor.keyword
-        return keyword in ("where", "derive") or (
-            keyword == "prediction" and "among" in self.words[2:]
-        )
 
     def _datasets(self) -> Iterator[Suggestion]:
         declared = self.partial.known_datasets.declared
@@ -285,7 +278,7 @@ class _Completer:
         name = read_name(column)
         used = [token.text for token in self.cursor.clause[2:]]
         for value in self.columns.values(name):
-            if value not in used or self._is_in_expression:
+            if value not in used or self.cursor.is_in_expression:
                 yield Suggestion(value, Kind.Value, f"a value of {name}")
         if may_compare and (middle := self.columns.middle(name)):
             for operator in COMPARISONS:
@@ -295,19 +288,8 @@ class _Completer:
     def _in_expression(self) -> Iterator[Suggestion]:
         if "-" not in self.cursor.expected or "NumberToken" not in self.cursor.expected:
             return
-        if compared := self._compared_column():
+        if compared := self.cursor.compared_column():
             yield from self._values(compared, may_compare=False)
         yield from self._columns()
         for name, meaning in glossary.FUNCTIONS.items():
             yield Suggestion(name, Kind.Function, "", meaning, f"{name}($0)", leads_on=True)
-
-    def _compared_column(self) -> str | None:
-        """The `c` of `c ==`, `c !=`, `c in [` or `c not in [..., `."""
-        tokens = self.cursor.clause[:]
-        if tokens[-1].text in ("==", "!="):
-            return tokens[-2].text
-        while tokens[-1].text == "," or tokens[-1].kind in ("text", "number"):
-            tokens.pop()
-        if [token.word for token in tokens[-2:]] != ["in", "["]:
-            return None
-        return tokens[-4 if tokens[-3].word == "not" else -3].text

@@ -115,6 +115,22 @@ class Cursor:
         assert rest
         return PartialModel(blanked(self.document, start, rest.end()))
 
+    @property
+    def is_in_expression(self) -> bool:
+        is_among = self.keyword == "prediction" and "among" in (t.word for t in self.clause[2:])
+        return is_among or self.keyword in ("where", "derive")
+
+    def compared_column(self) -> str | None:
+        """The `c` of `c ==`, `c !=`, `c in [` or `c not in [..., `."""
+        tokens = self.clause[:]
+        if tokens[-1].text in ("==", "!="):
+            return tokens[-2].text
+        while tokens[-1].text == "," or tokens[-1].kind in ("text", "number"):
+            tokens.pop()
+        if [token.word for token in tokens[-2:]] != ["in", "["]:
+            return None
+        return tokens[-4 if tokens[-3].word == "not" else -3].text
+
     def open_bracket(self) -> int | None:
         """The place in the clause of the innermost `(` that is not closed yet."""
         opened: list[int] = []

@@ -1,12 +1,12 @@
 """What to say about the word under the pointer."""
 
 from fairml.catalog import Parameter
+from fairml.language.clause_options import ABOUT, SOURCE_OPTIONS
 from fairml.language.constants import read_keyword
 from fairml.language.expressions import Name
 from fairml.language.formatter import INDENT
 from fairml.language.model import About, Call, Source
 from fairml.language.roles import Piece, catalog_entry, pieces
-from fairml.language.source_options import ABOUT, SOURCE_OPTIONS
 from fairml.language.spans import Span
 from fairml.language.values import parameter_for
 from fairml.lsp import descriptions, glossary

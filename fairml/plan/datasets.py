@@ -9,8 +9,8 @@ from typing import Any
 from fairml import spec
 from fairml.language import expressions as ex
 from fairml.language import model
+from fairml.language.clause_options import source_options
 from fairml.language.dataset_facts import derives_in_order, features_of, models_of
-from fairml.language.source_options import source_options
 from fairml.language.values import constant
 from fairml.names import fold
 from fairml.plan.exclusions import excluding

@@ -75,3 +75,12 @@ async def test_a_rename_that_would_break_a_model_is_refused(editor, user, text, 
     file = await editor.open(text, "base.fairml")
     with pytest.raises(JsonRpcException, match=reason):
         await renamed(file, new)
+
+
+@pytest.mark.parametrize("name", ["prod", "race"])
+async def test_a_model_or_an_estimated_group_is_renamed_where_it_is_used(editor, name):
+    text = """dataset d { source "loans.csv" model prod
+    protected race probabilities(a = age, b = grade) }
+    audit a on d { protect race prediction prod favorable > 0.5 among prod < 1 }"""
+    file = await editor.open(text.replace(name, f"{name[0]}‸{name[1:]}", 1))
+    assert file.edited((await renamed(file, "other"))[file.uri]) == text.replace(name, "other")

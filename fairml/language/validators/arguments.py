@@ -54,7 +54,7 @@ def check_arguments(
 
 
 def check_choices(node: Node, diagnostics: Diagnostics) -> list[Node]:
-    """Checks a sweep, and gives the values that speak for all of it."""
+    """Checks a sweep, and gives the values to check: all of a list, or a range's ends."""
     return check_series(node.series, diagnostics) if isinstance(node, Sweep) else [node]
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from fairml import reading
 from fairml.errors import FairMLError
+from fairml.language.clause_options import source_options
 from fairml.language.constants import write_name, write_text
 from fairml.language.dataset_facts import derives_of, models_of
 from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Conditional, Expression, Literal, Name, Type
 from fairml.language.model import Dataset, Label, Protected, Source, StandIn
-from fairml.language.source_options import source_options
 from fairml.language.wording import as_code, joined, listed
 from fairml.names import fold, is_pattern, select
 from fairml.reading import Layout

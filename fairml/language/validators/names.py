@@ -45,6 +45,8 @@ def check_task(call: Call, entry: Entry, facts: Facts, diagnostics: Diagnostics)
     able = [other.name for other in catalog.values() if facts.task in other.tasks]
     twin = nearest(entry.name, able, likeness=0.62) if catalog is ESTIMATORS else None
     fix = f"Use {joined(map(as_code, [twin] if twin else able), 'or')}." if able else "Remove it."
+    if catalog is MITIGATIONS:
+        fix = "Use `auto`, or another method; `fairml list NAME` shows the labels that one takes."
     see = (facts.label.span, "the label") if facts.label else None
     diagnostics.error("wrong-task", call.name.span, message, fix, edit=twin, see=see)
     return False

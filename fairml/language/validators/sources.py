@@ -6,11 +6,11 @@ from math import isfinite
 
 from fairml.errors import FairMLError
 from fairml.language import limits
+from fairml.language.clause_options import SOURCE_OPTIONS
 from fairml.language.dataset_facts import split_parts
 from fairml.language.diagnostics import Diagnostics
 from fairml.language.expressions import Literal, Name
 from fairml.language.model import Dataset, Source, Split
-from fairml.language.source_options import SOURCE_OPTIONS
 from fairml.language.validators.arguments import check_arguments
 from fairml.language.validators.blocks import check_percent, check_whole, repeats
 from fairml.language.values import constant

@@ -1,5 +1,6 @@
 """Checks what a study needs of its dataset, and the clauses that name no method or metric."""
 
+from fairml.language.clause_options import ABOUT
 from fairml.language.constants import write_name
 from fairml.language.dataset_facts import features_of
 from fairml.language.diagnostics import Diagnostics
@@ -17,7 +18,6 @@ from fairml.language.model import (
     Protected,
     Threshold,
 )
-from fairml.language.source_options import ABOUT
 from fairml.language.validators.arguments import check_arguments, check_choices, check_series
 from fairml.language.validators.blocks import repeats
 from fairml.language.validators.columns import Columns
