@@ -51,6 +51,8 @@ class Entry:
     tasks: tuple[Task, ...] = BINARY
     # It learns from validation rows, whose values are then in-sample.
     needs_validation: bool = False
+    # False where it cannot work on the features that free text gives.
+    takes_text: bool = True
     # Given one variant's arguments, defaults included, a sentence on why they cannot go together.
     conflict: Callable[[Mapping[str, Any], Task], str | None] | None = None
 
@@ -146,6 +148,21 @@ class Metric(Entry):
     @property
     def needs_template(self) -> bool:
         return False
+
+    def lack(self, task: Task, **has: bool) -> str | None:
+        """The first thing that it needs and is not there. What `has` does not name is not asked."""
+        if task not in self.tasks:
+            return "task"
+        needs = {
+            "label": self.needs_labels,
+            "predictions": self.needs_predictions,
+            "scores": self.needs_scores,
+            "repair": self.needs_repair,
+            "controls": self.needs_controls,
+            "groups": self.needs_known_groups,
+            "sides": self.needs_sides,
+        }
+        return next((what for what in needs if needs[what] and not has.get(what, True)), None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,13 @@ from functools import cached_property
 from fairml.catalog import ESTIMATORS, METRICS, MITIGATIONS, Estimator, Metric, Mitigation, auto
 from fairml.catalog.describing import labels_of
 from fairml.catalog.schema import Task
-from fairml.language.dataset_facts import parts_of
+from fairml.language.dataset_facts import features_of, parts_of
+from fairml.language.expressions import Name
 from fairml.language.model import (
     Call,
     Calls,
     Dataset,
+    FreeText,
     Label,
     Prediction,
     Protect,
@@ -21,7 +23,7 @@ from fairml.language.model import (
     Study,
 )
 from fairml.language.values import entry_for
-from fairml.names import fold
+from fairml.names import fold, select
 
 _PERFORMANCE = (
     "accuracy",
@@ -124,6 +126,18 @@ class Facts:
         return [one for grouping in self.groupings for one in grouping if one.probabilities]
 
     @cached_property
+    def text_features(self) -> list[Name]:
+        """The columns of free text that a classifier would see."""
+        listed, dropped = features_of(self.dataset), self.dataset.names("drop")
+        texts = (name for clause in self.dataset.all(FreeText) for name in clause.columns)
+        return [
+            name
+            for name in texts
+            if not any(select(drop.text, [name.text]) for drop in dropped)
+            if not listed or any(select(feature.text, [name.text]) for feature in listed)
+        ]
+
+    @cached_property
     def parts(self) -> set[str]:
         return parts_of(self.dataset)
 
@@ -166,17 +180,16 @@ class Facts:
 
     def lack(self, metric: Metric) -> str | None:
         """The first thing that the metric needs and the study lacks."""
-        lacks = {
-            "task": self.task not in metric.tasks,
-            "label": metric.needs_labels and not self.label,
-            "predictions": metric.needs_predictions and not self.has_predictions,
-            "scores": metric.needs_scores and not self.has_scores,
-            "repair": metric.needs_repair and not self.repairs_features,
-            "controls": metric.needs_controls and not self.study.names("controls"),
-            "groups": (metric.needs_controls or metric.needs_known_groups) and bool(self.estimated),
-            "sides": metric.needs_sides and not any(map(has_sides, self.groupings)),
-        }
-        return next((what for what in lacks if lacks[what]), None)
+        return metric.lack(
+            self.task,
+            label=bool(self.label),
+            predictions=self.has_predictions,
+            scores=self.has_scores,
+            repair=self.repairs_features,
+            controls=bool(self.study.names("controls")),
+            groups=not self.estimated,
+            sides=any(map(has_sides, self.groupings)),
+        )
 
     @cached_property
     def default_metrics(self) -> list[str]:
@@ -217,6 +230,7 @@ class Facts:
         classifiers = [estimator_for(call) for call in self.classifiers]
         return not any(
             self.task not in step.tasks
+            or (self.text_features and not step.takes_text)
             or (self.estimated and not step.takes_estimated_groups)
             or (self.selects_by_score and not step.gives_scores)
             or (step.stage in ("pre", "in") and not self.classifiers)

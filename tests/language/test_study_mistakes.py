@@ -181,6 +181,7 @@ EXPERIMENTS = {
         LINEAR + "mitigation EqualizedOdds then RejectOption",
         "conflict",
     ),
+    "explanation of text": ("text grade", LINEAR + "analyze Explain", "conflict"),
     "baseline without one": (
         "",
         "mitigation PrejudiceRemover\nrequire accuracy >= baseline",

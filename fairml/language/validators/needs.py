@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairml.catalog import MITIGATIONS
+from fairml.catalog import ANALYSES, MITIGATIONS
 from fairml.language.constants import write_name
 from fairml.language.diagnostics import Diagnostics, Replacement
 from fairml.language.facts import Facts, Grouping
@@ -79,3 +79,12 @@ def require_known_groups(facts: Facts, call: Call, diagnostics: Diagnostics) -> 
         diagnostics.error(
             "conflict", call.name.span, message, fix, see=(column.span, "declared here")
         )
+
+
+def require_no_text(facts: Facts, call: Call, diagnostics: Diagnostics) -> None:
+    for name in facts.text_features[:1]:
+        message = f"`{call.name.text}` cannot work on free text, and {as_code(name.text)} is that."
+        fix = "Remove it, or keep the text out of the features."
+        if entry_for(call, ANALYSES):
+            fix = "Remove it. `fairml predict --reasons 4` explains a decision by its words."
+        diagnostics.error("conflict", call.name.span, message, fix, see=(name.span, "the text"))

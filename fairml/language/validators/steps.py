@@ -22,6 +22,7 @@ from fairml.language.validators.names import check_call, check_task
 from fairml.language.validators.needs import (
     require_classifier,
     require_known_groups,
+    require_no_text,
     require_sides,
     require_validation,
 )
@@ -68,6 +69,8 @@ def check_steps(facts: Facts, columns: Columns, diagnostics: Diagnostics) -> Non
 
 
 def _check_analysis(call: Call, entry: Analysis, facts: Facts, diagnostics: Diagnostics) -> None:
+    if not entry.takes_text:
+        require_no_text(facts, call, diagnostics)
     if entry.needs_groups:
         require_known_groups(facts, call, diagnostics)
     if not entry.needs_predictor:
@@ -120,6 +123,8 @@ def _check_needs(
             isinstance(entry, Mitigation) and not entry.takes_estimated_groups
         ):
             require_known_groups(facts, call, diagnostics)
+        if not entry.takes_text:
+            require_no_text(facts, call, diagnostics)
         if entry.needs_validation:
             require_validation(facts, call.name.span, f"`{entry.name}` is fitted", diagnostics)
 
