@@ -1,6 +1,5 @@
 """Running a model on several backends, and selecting across them."""
 
-import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -74,8 +73,7 @@ class ComparedRuns(Finished):
         return f"<Runs on {', '.join(self.runs)}, passed={self.passed}>"
 
     def _repr_html_(self) -> str:
-        page = html.escape(report.comparison_pages(self.comparison)["report.html"])
-        return f'<iframe sandbox srcdoc="{page}" title="Report" width="100%" height="720"></iframe>'
+        return report.comparison_notebook_html(self.comparison)
 
     def chosen(self) -> Mapping[str, tuple["SelectedVariant", str]]:
         return {

@@ -39,6 +39,10 @@ class Script:
             return self.run_with(shown, pool)
 
     def run_with(self, options: Options, workers: "Workers") -> "Run":
+        from fairml.api.head_start import start_workers
+
+        start_workers(self.plan, self.text, workers)
+
         from fairml.api.runs import Run
         from fairml.engine.project_run import ProjectRun
 

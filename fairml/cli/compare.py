@@ -32,6 +32,7 @@ def command(
     with output_folder(output, overwrite) as folder:
         folder.check({f"{each.backend}/{each.path.name}": each.text.encode() for each in scripts})
         compared = compare_scripts(scripts, options_of(**effort))
-        folder.publish(compared.files(refit))
+        files = compared.files(refit)
+        folder.publish(files)
     print_comparison(compared.comparison, Console())
-    finish(compared, output)
+    finish(compared, output, files)

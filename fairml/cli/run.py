@@ -37,5 +37,6 @@ def command(
     with output_folder(output, overwrite) as folder:
         folder.check({script.path.name: script.text.encode()})
         run = script.run(options_of(**effort))
-        folder.publish(run.files(refit_command(again, data, output)))
-    finish_run(run, output)
+        files = run.files(refit_command(again, data, output))
+        folder.publish(files)
+    finish_run(run, output, files)

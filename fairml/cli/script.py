@@ -28,7 +28,8 @@ def main(project: Project, file: str) -> None:
             with output_folder(output, overwrite) as folder:
                 text = script.read_text(encoding="utf-8")
                 finished = run(project.using(data), options_of(**effort), text)
-                folder.publish(finished.files(refit_command(["python", str(script)], data, output)))
-            finish_run(finished, output)
+                files = finished.files(refit_command(["python", str(script)], data, output))
+                folder.publish(files)
+            finish_run(finished, output, files)
 
     command()

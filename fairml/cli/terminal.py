@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -24,18 +24,21 @@ def warn(sentences: Iterable[str]) -> None:
         caution(f"warning: {sentence}")
 
 
-def finish_run(run: "Run", folder: Path) -> NoReturn:
+def finish_run(run: "Run", folder: Path, files: Collection[str]) -> NoReturn:
     from rich.console import Console
 
     from fairml.report import print_results
 
     print_results(run.results, Console())
-    finish(run, folder)
+    finish(run, folder, files)
 
 
-def finish(finished: "Finished", folder: Path) -> NoReturn:
+def finish(finished: "Finished", folder: Path, files: Collection[str]) -> NoReturn:
     """Name the report and the next step, and end with the status that the run earned."""
     click.echo(f"\nReport: {folder / 'report.html'}")
+    for page in files:
+        if page.endswith(".html") and "/" not in page and page != "report.html":
+            click.echo(f"Also written: {folder / page}")
     saved = sorted(map(safe_name, finished.chosen()))
     if saved and finished.passed is not False:
         which = f" --study {'|'.join(saved)}" * (len(saved) > 1)

@@ -4,18 +4,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from fairml.catalog import ESTIMATORS
 from fairml.engine.round_run import RoundRun
 from fairml.fits.cache import FitCache, key_of_inputs
+from fairml.fits.costs import cost_of, repay_workers
 from fairml.fits.fitting import Job, Task, fit_task
 from fairml.fits.variants import Variant
 from fairml.fits.workers import Workers
 
-# Starting a worker takes about as long as fitting linear models on this many cells in all.
-WORTH_WORKERS = 20_000_000
-# Rough costs in linear fits. They order the tasks and decide on workers, and change no result.
-REFITTING_COST = 25
-NON_LINEAR_COST = 10
 # A worker imports those of these packages' modules that the script has loaded.
 _SLOW_TO_IMPORT = ("fairml.backends.", "fairml.fits.", "fairml.methods", "sklearn.")
 
@@ -41,7 +36,7 @@ def fit_all(
     tasks = [(run, Task(jobs, run.shared_fit(name))) for (run, name), jobs in families.items()]
     # The longest go first, so that no worker is left with one at the end.
     tasks.sort(key=lambda task: -_cost(*task))
-    if workers.options.jobs or sum(_cost(*task) for task in tasks[1:]) >= WORTH_WORKERS:
+    if workers.options.jobs or repay_workers(_cost(*task) for task in tasks):
         workers.start(
             len(tasks), [name for name in sys.modules if name.startswith(_SLOW_TO_IMPORT)]
         )
@@ -55,13 +50,4 @@ def fit_all(
 
 
 def _cost(run: RoundRun, task: Task) -> int:
-    cost: int = run.round.inputs.train.matrix.size
-    variant = task.jobs[-1].variant
-    if variant.existing:
-        return 0
-    if any(step.stage in ("in", "own") for step in variant.steps):
-        cost *= REFITTING_COST
-    if variant.classifier:
-        entry = ESTIMATORS.get(variant.classifier.name)
-        cost *= 1 if entry and entry.fits_sparse_faster else NON_LINEAR_COST
-    return cost
+    return cost_of((job.variant for job in task.jobs), run.round.inputs.train.matrix.size)

@@ -1,6 +1,9 @@
 """Tables as CSV files that a spreadsheet opens without running anything."""
 
+import csv
+import io
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,6 +13,8 @@ import pandas as pd
 if TYPE_CHECKING:
     from fairml.data import Data
 
+# Without the byte order mark Excel misreads every letter outside ASCII.
+ENCODING = "utf-8-sig"
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 MAY_BE_FORMULA = r"^[^0-9A-Za-z]"
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
@@ -24,12 +29,16 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
         # Most text columns hold no formula, and one vectorised pass shows it.
         if not isinstance(kind, pd.StringDtype) or column.str.contains(MAY_BE_FORMULA).any():
             safe.isetitem(position, column.astype(object).map(_as_text))
-    # Without the byte order mark Excel misreads every letter outside ASCII.
-    return safe.to_csv(index=False).encode("utf-8-sig")
+    return safe.to_csv(index=False).encode(ENCODING)
 
 
 def records_csv(records: Sequence[Mapping[str, Any]]) -> bytes:
-    return csv_bytes(pd.DataFrame(records, dtype=object))
+    names = list({name: None for record in records for name in record})
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator=os.linesep)
+    writer.writerow(names)
+    writer.writerows([_as_text(record.get(name)) for name in names] for record in records)
+    return text.getvalue().encode(ENCODING)
 
 
 def listing_files(

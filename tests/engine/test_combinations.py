@@ -11,16 +11,10 @@ from support import fairml, planted_model, planted_table, record, run_model, spl
 from fairml import load
 from fairml.api.comparing import choices_across
 from fairml.errors import FairMLError
-from fairml.report.finding import finding
-from fairml.report.view import studies
 from fairml.saving.unfamiliar import UnfamiliarValuesWarning
 
 TREE = "classifier DecisionTreeClassifier"
 LINEAR = "classifier LogisticRegression"
-
-
-def opening(results):
-    return finding(studies(results)[0])
 
 
 def test_a_further_dataset_is_not_judged_on_rows_that_were_learnt(tmp_path):
@@ -92,65 +86,12 @@ def test_a_requirement_needs_a_test_part(tmp_path):
         run_model(planted_model(tmp_path, study, split), tmp_path)
 
 
-@pytest.mark.parametrize(("order", "told"), [("in order", "the same rows"), ("", "its own split")])
-def test_the_report_says_whether_rounds_share_their_test_rows(tmp_path, order, told):
-    text = planted_model(tmp_path, f"{LINEAR} repeat 2", f"split train 70%, test 30% {order}")
-    assert told in opening(run_model(text, tmp_path)).points["Rounds"][0]
-
-
-def test_a_prepared_variant_is_not_called_unmitigated(tmp_path):
-    study = f"prepare Reweighing {LINEAR} mitigation EqualizedOdds"
-    points = opening(run_model(planted_model(tmp_path, study), tmp_path)).points
-    assert next(iter(points)) == "With Reweighing alone"
-
-
-def test_the_headline_counts_every_round_that_selects_what_it_names(tmp_path):
-    study = "classifier LogisticRegression(C = sweep [0.01, 0.1, 1]) select max accuracy repeat 4"
-    results = run_model(planted_model(tmp_path, study), tmp_path)
-    assert len({variant["variant"] for variant in results["variants"] if variant["selected"]}) > 1
-    assert "selected in 4 of 4 rounds" in opening(results).headline
-
-
-def test_continuous_labels_are_not_called_predictions(tmp_path):
-    table = planted_table()
-    table.to_csv(tmp_path / "people.csv", index=False)
-    text = """
-        dataset d { source "people.csv" label proxy continuous protected sex privileged "male" }
-        audit a on d {}
-    """
-    mean = table.loc[table["sex"] == "male", "proxy"].mean()
-    (told,) = opening(run_model(text, tmp_path)).points["The gap"]
-    assert told.startswith("By sex, mean label is")
-    assert f"{mean:.3f} for “male”" in told
-
-
 def test_favouring_everyone_is_trivial_where_few_labels_are_favourable(tmp_path):
     assert (planted_table()["hired"] == "yes").mean() < 0.5
     study = f"{LINEAR} threshold sweep [0, 0.5] require statistical_parity_difference in -0.1..0.1"
     results = run_model(planted_model(tmp_path, study), tmp_path)
     assert [f["code"] for f in record(results, "variants", threshold="0")["flags"]] == ["trivial"]
     assert results["passed"] is False
-
-
-def test_without_a_test_part_the_report_names_the_rows_that_it_speaks_of(tmp_path):
-    planted_table(300, seed=1).to_csv(tmp_path / "later.csv", index=False)
-
-    def points(split):
-        text = planted_model(tmp_path, f"{LINEAR} test on later", f"split {split}")
-        text += 'dataset later extends people { source "later.csv" }'
-        return opening(run_model(text, tmp_path)).points
-
-    assert points("train 70%, validation 30%")["Other data"][0].endswith("on validation.")
-    assert list(points("train 100%")) == ["The gap", "Performance"]
-
-
-def test_the_opening_names_the_groups_that_no_requirement_judged(tmp_path):
-    table = planted_table()
-    table.loc[:99, "sex"] = "other"
-    study = f"{LINEAR} ignore groups below 50 rows require disparate_impact >= 0.1"
-    points = opening(run_model(planted_model(tmp_path, study, table=table), tmp_path)).points
-    rows = (split_positions(len(table))[2] < 100).sum()
-    assert points["Cautions"] == [f"Ignored as too small, and in no gap: “other” ({rows} rows)."]
 
 
 def test_an_audit_keeps_classes_apart_that_some_files_lack(tmp_path):

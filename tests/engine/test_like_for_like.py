@@ -141,7 +141,8 @@ def test_a_step_that_reads_the_group_from_the_table_needs_it(tmp_path, column, n
     edited = replace(project.studies[0], mitigations=[fm.Step("Nudge", nudge, "post")])
     results = fm.run(replace(project, studies=[edited]), fm.Options(jobs=1)).results
     variant = record(results, "variants", mitigation="Nudge")
-    assert (variant["status"], variant["needs_group"]) == ("ok", needs)
+    # A copy is withheld from the table too, so a step that wants one fails.
+    assert variant["needs_group"] == (column == "sex")
     assert variant["qualifies"] != needs
 
 

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import defaultdict
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from support import BACKENDS, ROOT, planted_model
 
 import fairml
 from fairml import runtime as fm
+from fairml.catalog import ANALYSES, ESTIMATORS, MITIGATIONS
 from fairml.generators.backends import backend_named
 from fairml.generators.generate import generate_files
 from fairml.plan import plan_file
@@ -92,3 +94,17 @@ def test_what_generated_code_takes_from_the_runtime_is_public_and_documented():
     assert used <= set(fm.__all__)
     page = (ROOT / "docs" / "runtime.md").read_text("utf-8")
     assert [name for name in fm.__all__ if not re.search(rf"`(fm\.)?{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_no_two_templates_import_different_things_under_one_name(backend):
+    meanings = defaultdict(set)
+    for name in MITIGATIONS | ANALYSES | ESTIMATORS:
+        method = backend_named(backend).method(name)
+        for statement in ast.parse(method.code).body if method else ():
+            for alias in getattr(statement, "names", ()):
+                meanings[alias.asname or alias.name].add(
+                    (getattr(statement, "module", ""), alias.name)
+                )
+    assert "ExponentiatedGradient" in meanings or "ExponentiatedGradientReduction" in meanings
+    assert {name: found for name, found in meanings.items() if len(found) > 1} == {}
