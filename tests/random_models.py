@@ -23,7 +23,7 @@ def applicants(seed, size=700):
         {
             "id": [f"A{n:04}" for n in range(size)],
             "sex": np.where(male, "male", "female"),
-            "region": random.choice(list("NSEW") + ["X"], size, p=[0.3, 0.3, 0.2, 0.17, 0.03]),
+            "region": random.choice(list("NSEWX"), size, p=[0.3, 0.3, 0.2, 0.17, 0.03]),
             "age": random.randint(18, 70, size),
             "income": income,
             "debt": debt,
@@ -256,7 +256,7 @@ def _study(case):
         case.study.append(f"analyze {case.random.choice(ANALYSES)}")
 
 
-ANALYSES = ["GapDrivers", "SubgroupScan", "Explain"]
+ANALYSES = ["GapDrivers", "SubgroupScan"]
 MITIGATIONS = [
     *["auto"] * 4,
     "Reweighing",

@@ -105,7 +105,7 @@ class Data:
 
     def needs_group(self, prediction: str) -> bool:
         """Whether a column is worked out, by `derive` or a model, from one of `group_columns`."""
-        behind = ancestors(self.dataset, [str(self.column(prediction).name)])
+        behind = ancestors(self.dataset, [prediction])
         inputs = [self.raw(name) for name in self.models if name in behind]
         inputs.append(self.table[[n for n in behind - {prediction} if n in self.table]])
         groups = set(map(fold, self.group_columns))

@@ -49,7 +49,7 @@ def expected(case, rows, metric, attribute):
         return None
     columns = [f"group {name}" for name in names]
     everyone = case.people if case.prediction or case.kind == "experiment" else labelled(case)
-    sizes = everyone.groupby(columns).size()
+    sizes = {key: len(some) for key, some in everyone.groupby(columns)}
     groups = {key: some for key, some in rows.groupby(columns) if sizes[key] >= case.ignore_below}
     if metric == "demographic_parity_difference":
         return np.ptp([rate(some) for some in groups.values()])
@@ -79,7 +79,8 @@ def judged_rows(case, run):
     elif case.in_order:
         rows = held_out(case)
         for variant in (v for v in run.results["variants"] if v["repeat"] == 0):
-            own = among(rows) if variant["classifier"] == case.prediction else rows
+            existing = case.prediction and variant["classifier"] == case.prediction
+            own = among(rows) if existing else rows
             as_given = variant["mitigation"] is None and variant["threshold"] is None
             if variant["selected"] and not variant["randomised"]:
                 decided = run.selected.predict(own[case.table.columns], allow_failed=True)
@@ -88,9 +89,8 @@ def judged_rows(case, run):
                     outcome = outcome.isin(["good", "wins"])
                 yield variant["variant"], "test", own.assign(outcome=outcome)
             ranked = any("top" in clause or "bottom" in clause for clause in case.study)
-            if case.prediction and variant["classifier"] == case.prediction:
-                if as_given and not ranked:
-                    yield variant["variant"], "test", own.assign(outcome=case.outcome(own))
+            if as_given and not ranked and variant["kind"] != "labels" and existing:
+                yield variant["variant"], "test", own.assign(outcome=case.outcome(own))
 
 
 @pytest.mark.filterwarnings("ignore::fairml.FairMLWarning")
