@@ -22,6 +22,8 @@ Required = Mapping[str, tuple[float | None, float | None]] | Sequence[Requiremen
 DEFAULT_GAP = 0.05
 # For a plain model that is trivial, the rarer decision's share against the rarer label's.
 _USABLE = 0.75
+# Objectives that count both kinds of error.
+_BOTH_ERRORS = ("accuracy", "balanced_accuracy", "error_rate", "f1")
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,9 @@ class Aim:
     @property
     def reads_scores(self) -> bool:
         """Whether the order of all rows matters, and not only their side of the threshold."""
-        clauses = [*self.requirements, *filter(None, [self.select])]
-        return any(METRICS[each.metric.name].needs_scores for each in clauses)
+        named = [each.metric for each in self.requirements]
+        named += [self.select.metric] if self.select else []
+        return any(METRICS[metric.name].needs_scores for metric in named)
 
     def objective(self, plain_is_trivial: bool) -> tuple[str, int]:
         """The rate to optimise, and 1 to raise it or -1 to lower it."""
@@ -103,7 +106,7 @@ class Aim:
             ends = self.rate - leeway, self.rate + leeway
             found.append(Target("level", ("selection_rate",), *ends, noise=0, inset=leeway))
         elif self.task != "regression":
-            found += _not_trivial(held_out, plain_is_trivial)
+            found += self._not_trivial(held_out, plain_is_trivial)
         return found
 
     def gaps(self, held_out: HeldOut) -> list[Target]:
@@ -118,15 +121,20 @@ class Aim:
                         "both. Name the privileged group."
                     )
 
-
-def _not_trivial(held_out: HeldOut, plain_is_trivial: bool) -> list[Target]:
-    """Giving nearly everyone one decision closes any gap, and is never selected."""
-    people = held_out.people
-    sizes = np.bincount(people.label[people.labelled].astype(int), people.weight[people.labelled])
-    rarer = float(1 - sizes.max() / sizes.sum())
-    least = Target("level", (CLASS_SHARE,), None, 1 - TRIVIAL_BELOW * rarer, noise=0)
-    found = [replace(least, inset=0.05 * rarer)]
-    if plain_is_trivial:
-        # No decision costs more than one error, so only a requirement outweighs this price.
-        found.append(replace(least, high=1 - _USABLE * rarer, price=2))
-    return found
+    def _not_trivial(self, held_out: HeldOut, plain_is_trivial: bool) -> list[Target]:
+        """Giving nearly everyone one decision closes any gap, and is never selected."""
+        people, known = held_out.people, held_out.people.labelled
+        sizes = np.bincount(people.label[known].astype(np.int64), people.weight[known])
+        shares = sizes / sizes.sum()
+        rarer = float(1 - shares.max())
+        least = Target("level", (CLASS_SHARE,), None, 1 - TRIVIAL_BELOW * rarer, noise=0)
+        found = [replace(least, inset=0.05 * rarer)]
+        if plain_is_trivial:
+            # No decision costs more than one error, so only a requirement outweighs this price.
+            found.append(replace(least, high=1 - _USABLE * rarer, price=2))
+        lopsided = self.threshold is not None or self.objective(False)[0] not in _BOTH_ERRORS
+        if self.task == "binary" and not lopsided:
+            # A rule that seldom gives the commoner outcome is as useless.
+            ends = TRIVIAL_BELOW * shares[1], 1 - TRIVIAL_BELOW * shares[0]
+            found.append(Target("level", ("selection_rate",), *ends, noise=0, inset=0.02 * rarer))
+        return found

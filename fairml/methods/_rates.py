@@ -9,6 +9,7 @@ from sklearn import metrics
 from fairml.catalog import METRICS
 from fairml.catalog.auto import can_aim_at
 from fairml.measure import of_counts
+from fairml.measure.row_values import placements
 from fairml.methods._inputs import Array
 from fairml.results.ranges import is_ratio
 from fairml.spec.clauses import Metric
@@ -26,10 +27,17 @@ _OTHER_RATES = {
     "class_share_gap": (CLASS_SHARE,),
     "rms_tpr_gap": (CLASS_RECALL,),
 }
+
+
+def _area_under_curve(label: Array, score: Array, sample_weight: Array) -> float:
+    placed = placements(score, label, sample_weight, np.zeros(len(label), dtype=np.int64))
+    return float(np.average(placed, weights=sample_weight * label))
+
+
 # Counts do not give these, so a search cannot steer them. It measures them, and gives up margin
 # or names a conflict where they fall short.
 WATCHED = {
-    "roc_auc": metrics.roc_auc_score,
+    "roc_auc": _area_under_curve,
     "r2": metrics.r2_score,
     "mean_squared_error": metrics.mean_squared_error,
     "mean_absolute_error": metrics.mean_absolute_error,

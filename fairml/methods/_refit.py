@@ -26,13 +26,17 @@ from fairml.methods._shifts import cutoffs_to_try
 # How soft the labels are, in the payoffs' units, and the least weight that a row is repeated for.
 # Harder labels waste what lies near the boundary. Softer ones spend the model on rows whose
 # decision is clear, which pays only where their order matters.
-_FOR_DECIDING, _FOR_RANKING = (0.13, 0.03), (0.3, 0.002)
+_FOR_DECIDING, _FOR_RANKING = (0.16, 0.03), (0.3, 0.002)
 # What a threshold may cost, and what a margin beyond need may cost before another refit.
 _THRESHOLD_COST = 4e-4
 _WASTE = 2e-3
 # A model whose error on its training rows is under this share of that on others has learnt them.
 _MEMORISED = 0.6
 _FOLDS = 3
+# Standard errors by which the rule may miss the bounds, and its refits still be worth trying.
+_HOPELESS = 2.0
+# The training labels' own share in the rule. They hold what the plain model has not learnt.
+_OWN_LABELS = 0.3
 
 
 class Trainer(Protocol):
@@ -93,22 +97,29 @@ class Refit:
             linear=trainer.is_linear(self.plain),
             seed=seed,
         )
-        self.on_train, on_held_out = (
-            self._beliefs(held_out, own, chances)
-            for own, chances in zip((self._training_scores(), scores), groups, strict=True)
+        expected = self.calibration(self._training_scores())
+        own = (
+            train.label[:, None] == np.arange(train.classes)
+            if train.classes
+            else train.label[:, None]
         )
-        self.search = Search(aim, held_out, on_held_out)
+        self.on_train = self._beliefs(
+            held_out, expected + _OWN_LABELS * (own - expected), groups[0]
+        )
+        self.search = Search(
+            aim, held_out, self._beliefs(held_out, self.calibration(scores), groups[1])
+        )
 
     def run(self, most_refits: int, explore: bool = True) -> tuple[Refitted, SearchReport]:
         search = self.search
-        ideal = search.best(self._ideal, rounds=6)
+        ideal = search.best(self._ideal, rounds=8)
         settled = search.state
         payoffs = ideal.rule
         ways = self._ways(self.plain, self.plain_outputs, payoffs)
         found = [max((search.judge(*way) for way in ways), key=search.rank)]
         if not (search.is_safe(found[0]) and ideal.worth - found[0].worth < _WASTE / 2):
             # Where even the rule fails, more refits would not help.
-            rounds = 1 if ideal.excess else most_refits
+            rounds = 1 if ideal.excess > _HOPELESS else most_refits
             found.append(search.refine(self._refitted, rounds, _WASTE)[0])
             # The model may fall short of a watched metric that the rule itself met.
             for share in (0.5, 0):
@@ -143,16 +154,15 @@ class Refit:
         calibration = Calibration.fit(chosen.scores, self.held)
         return Refitted(chosen.model, chosen.cutoff, calibration, self.refits)
 
-    def _beliefs(self, held_out: HeldOut, scores: Array, groups: Array) -> Beliefs:
+    def _beliefs(self, held_out: HeldOut, expected: Array, groups: Array) -> Beliefs:
         """`groups` is by column of `HeldOut.members`, label (or one for all labels) and row."""
-        expected = self.calibration(scores)
         if not self.held.classes:
             return Beliefs(groups[:, 0], expected[:, 0] / self.held.scale)
         if held_out.unlabelled and groups.shape[1] > 1:
             overall = (groups * expected.T).sum(axis=1, keepdims=True)
             groups = np.concatenate([groups, overall], axis=1)
         joint = groups * held_out.label_chances(expected).T
-        return Beliefs(np.ascontiguousarray(joint).reshape(-1, len(scores)))
+        return Beliefs(np.ascontiguousarray(joint).reshape(-1, len(expected)))
 
     def _training_scores(self) -> Array:
         """Scores for the training rows that are like those of new rows."""

@@ -14,7 +14,7 @@ from fairml.spec.clauses import Requirement
 # Shares of the way from no gap to that of the best rule without the requirement.
 _STOPS = (0.1, 0.25, 0.45, 0.7, 1.0)
 _ROUNDS = 2
-_HALVINGS = 6
+_HALVINGS = 5
 
 
 def trade_off(search: Search, realise: Realise, chosen: Outcome) -> list[TradeOffPoint]:
@@ -82,22 +82,27 @@ def _attempt(search: Search, realise: Realise) -> Outcome | None:
 
 def _nearest(search: Search, index: int, free: Outcome, realise: Realise) -> Requirement | None:
     """The range, widened towards the value that it has when left out until it can be met."""
-    asked = replace(search.aim.reachable[index], at_least=None, at_most=None)
+    asked = search.aim.reachable[index]
     reached = search.limits.worst(index, free.rates)
     if reached is None:
         return None
     end = "low" if asked.low is not None and reached < asked.low else "high"
     failed = getattr(asked, end)
+    # Under `with confidence` the value may be inside, and only its interval out.
     if failed is None or (end == "high" and reached <= failed):
         return None
-    asked = replace(asked, with_confidence=False)
+
+    def widened(bound: float) -> Requirement:
+        low, high = (bound, asked.high) if end == "low" else (asked.low, bound)
+        return Requirement(asked.metric, low, high, asked.with_confidence)
+
     for _ in range(_HALVINGS):
         middle = (failed + reached) / 2
-        if _attempt(_with(search, index, replace(asked, **{end: middle})), realise):
+        if _attempt(_with(search, index, widened(middle)), realise):
             reached = middle
         else:
             failed = middle
-    return replace(asked, **{end: _rounded(reached, outwards=-1 if end == "low" else 1)})
+    return widened(_rounded(reached, outwards=-1 if end == "low" else 1))
 
 
 def _rounded(value: float, outwards: int = 0) -> float:

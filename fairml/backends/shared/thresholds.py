@@ -15,15 +15,13 @@ from fairml.measure import is_trivial, of_counts
 from fairml.measure.intervals import Z
 from fairml.measure.selection import merits, rate_leeway
 from fairml.methods import Bound, GroupThresholds
+from fairml.methods._aim import DEFAULT_GAP
 from fairml.notes import Table
 from fairml.predictors import Prediction, Predictor
 from fairml.results.ranges import Range
 from fairml.rows import NEITHER, PRIVILEGED, UNPRIVILEGED, Array, Rows
 from fairml.spec.clauses import Metric, Requirement, Select
 from fairml.steps.learner import Learner
-
-# The gap in selection rates that is allowed where no requirement bounds a gap.
-DEFAULT_GAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +43,7 @@ class Compared:
 
 
 @dataclass(frozen=True, eq=False)
-class Aim:
+class ThresholdAim:
     """What to search for on these validation rows."""
 
     compared: Compared
