@@ -201,6 +201,7 @@ ENTRIES = (
         stage="post",
         target="statistical_parity_difference",
         needs_validation=True,
+        needs_scores=True,
         group_at_decision=True,
         gives_scores=False,
         parameters=(

@@ -88,6 +88,7 @@ ENTRIES = (
         stage="post",
         target="statistical_parity_difference",
         needs_validation=True,
+        needs_scores=True,
         aims_at_goal=True,
         parameters=(_CONFIDENCE,),
     ),
