@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairml.data.values import key_of, spell
 from fairml.errors import FairMLError
-from fairml.reading import fold
+from fairml.names import fold
 from fairml.rows import NEITHER, Array, Rows
 
 from .datasets import require_both_labels

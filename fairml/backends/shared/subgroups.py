@@ -13,9 +13,9 @@ import pandas as pd
 
 from fairml.data.values import spell
 from fairml.errors import FairMLError
+from fairml.names import fold
 from fairml.notes import Subject, Table
 from fairml.process.side_effects import contained
-from fairml.reading import fold
 from fairml.rows import Array
 
 __all__ = ["Scan", "contained"]

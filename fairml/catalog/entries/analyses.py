@@ -60,6 +60,7 @@ ENTRIES = (
         tasks=("binary", "regression"),
         needs_predictor=True,
         needs_groups=False,
+        takes_text=False,
         parameters=(
             also(
                 listing("rows", 0, "The rows to explain, counted from 0 in the test part."), "int"
