@@ -25,7 +25,9 @@ _SAMPLE = 1000
 # Digits that a float would round, or whose leading zero matters.
 _LONG_DIGITS = r"^\s*\d{16,}\s*$"
 _CODE = _LONG_DIGITS + r"|^\s*0\d+\s*$"
-_WITH_UNIT = re.compile(r"(?P<before>[^\W\d]{2,3} )?-?[\d.,]*\d ?(?P<after>%|[^\W\d]{1,8}\.?)?")
+_WITH_UNIT = re.compile(
+    r"(?P<before>[^\W\d]{2,3} |[a-z]{1,2}\$ ?)?-?[\d.,]*\d ?(?P<after>%|[^\W\d]{1,8}\.?)?"
+)
 
 
 def kind_of(values: pa.ChunkedArray, markers: Collection[str], *, coded: bool = False) -> Kind:

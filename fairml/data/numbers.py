@@ -63,6 +63,8 @@ class NumberReader:
         name, values = self.name, batch.columns[self.name]
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
+        if pa.types.is_boolean(values.type):
+            values = values.cast(pa.int8())
         if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
             numbers = _widened(values)
         elif pa.types.is_decimal(values.type):

@@ -30,6 +30,7 @@ _WIDE_ENCODINGS = {
     "utf-16-le": rb"([\t -~]\x00){4}",
     "utf-16-be": rb"(\x00[\t -~]){4}",
 }
+_CODE_PAGE = re.compile(r"cp125\d|iso8859|mac-")
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0e-\x19]")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
@@ -68,6 +69,11 @@ def find_dialect(path: Path, source: Source) -> tuple[Dialect, int]:
         text = head.decode(encoding, errors="replace").removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
         raise FairMLError(f"{quoted(encoding)} is not a known encoding.") from error
+    if _CODE_PAGE.match(codecs.lookup(encoding).name) and _is_utf8_beyond_ascii(head):
+        raise FairMLError(
+            f"{path} is UTF-8 text, and {encoding} would garble its letters. "
+            "Give `encoding` only for the files that need it."
+        )
     binary = len(_CONTROL_CHARACTERS.findall(text, 0, 4096)) * 25 > len(text[:4096])
     if binary and (source.separator or ",").isprintable():
         raise unsupported(path, "is in an unknown format")
@@ -92,6 +98,13 @@ def _encoding(path: Path, head: bytes) -> str:
         if re.match(start, head):
             raise FairMLError(f"{path}, line 1 is not UTF-8 text. {_advice(name)}")
     return "utf-16" if head.startswith(_UTF_16_MARKS) else "utf-8"
+
+
+def _is_utf8_beyond_ascii(head: bytes) -> bool:
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(head).isascii()
+    except UnicodeError:
+        return False
 
 
 def _advice(encoding: str) -> str:

@@ -37,11 +37,13 @@ def summary_mark(layout: Layout, cells: Sequence[str]) -> str | None:
         return None
     word = fold(cells[position]).rstrip(":. ")
     if word not in _TOTALS:
-        gaps = not all(map(str.strip, cells))
-        numbers = any(map(is_number, cells)) and len(layout.sample) > _ENOUGH_ROWS
-        if word not in _AVERAGES or any(map(is_word, cells[position + 1 :])):
-            return None
-        if not gaps and not numbers:
+        has_gaps, has_numbers = not all(map(str.strip, cells)), any(map(is_number, cells))
+        if word in _AVERAGES:
+            likely = has_gaps or (has_numbers and len(layout.sample) > _ENOUGH_ROWS)
+        else:
+            # As in "Average score".
+            likely = has_gaps and has_numbers and word.partition(" ")[0] in _AVERAGES
+        if not likely or any(map(is_word, cells[position + 1 :])):
             return None
     values = [fold(cell).rstrip(":. ") for cell in layout.cells(position)]
     in_sample = tuple(cells) in layout.sample and (layout.complete or values[0] == word)
@@ -52,7 +54,8 @@ def closing_summary(layout: Layout, last: Sequence[Sequence[str]]) -> tuple[int,
     """The mark of a summary among the last rows, and how many rows follow it."""
     for behind, cells in enumerate(reversed(last)):
         if mark := summary_mark(layout, cells):
-            return behind, mark
+            # A sorted file ends in a run of one value.
+            return (behind, mark) if sum(mark in row for row in last) < 3 else None
         if not any(fold(cell).rstrip(":. ") in _STATISTICS for cell in cells[:2]):
             break
     return None

@@ -117,8 +117,8 @@ def _experiment(draft: Draft) -> Iterator[str]:
     if is_rare and answers.task == "binary":
         yield from _comment(
             f"Only {draft.rarest_share:.1%} have the rarer outcome, so the most accurate rule "
-            "would treat nearly everyone alike. This threshold gives both outcomes the same weight. "
-            "If you know what share you can accept, write it instead, as in `threshold rate 90%`."
+            "would treat nearly everyone alike. This threshold gives both outcomes the same "
+            "weight. If you know what share you can accept, write that: `threshold rate 90%`."
         )
         yield "threshold max balanced_accuracy"
     yield from requirement

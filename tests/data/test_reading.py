@@ -107,6 +107,7 @@ FAULTS = {
     "totals far down": (CLEAN + FILLER + "Grand total,1,\n,,\n", "line 30006: the row marked"),
     "totals on top": (CLEAN.replace("EU,0.9", "Total,,\nEU,0.9"), "line 2: the row marked"),
     "averages": ("sex,pay\n" + "f,1\nm,2\n" * 9 + "Average,1.5\n", 'line 20: the row marked "Av'),
+    "averages by name": (STAFF + "Average pay,,105.5\n", 'line 14: the row marked "Average pay"'),
     "averages above other figures": (STAFF + "Mean,,105.5\nMax,,111\n", "line 14: the row marked"),
     "averages without a word": (
         "g,n\n" + "a,1\nb,1\nc,2\n" * 6 + ",1.33333333\n",
@@ -165,6 +166,7 @@ def test_amounts_and_percentages_are_exact(read):
 
 def test_a_rating_called_average_is_no_row_of_averages(read):
     assert len(read("rating,pay\n" + "good,1\naverage,2\n" * 9)) == 18
+    assert len(read("rating,pay\n" + "good,1\n" * 600 + "average,2\n" * 9)) == 609
     assert len(read("rating,n\ngood,10\npoor,30\naverage,20\n")) == 3
 
 
@@ -183,6 +185,8 @@ def test_a_code_page_is_never_guessed(read):
         read(content, only=["score"])
     assert read(content, {"encoding": "cp1252"}).table["town"].iloc[-1] == "España"
     assert read(content, {"encoding": "cp1250"}).table["town"].iloc[-1] == "Espańa"
+    with pytest.raises(FairMLError, match="is UTF-8 text, and cp1252 would garble"):
+        read(CLEAN, {"encoding": "cp1252"})
 
 
 @pytest.mark.parametrize("block", [100, 101, 777, 5000, 1 << 20])
