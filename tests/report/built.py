@@ -1,4 +1,7 @@
-"""Results written by hand, so that each test states the numbers that it expects to read."""
+"""Results written by hand, so that each test states the numbers that it expects to read.
+
+Like a stored file, they leave out the fields that a test has no use for.
+"""
 
 from fairml.results import empty_tables
 
@@ -100,6 +103,13 @@ class Built:
         record = {"group": name, "side": side, "rows": rows, "share": rows / 1000}
         return self.add("groups", **record, selection_rate=rate, **fields)
 
+    def rates(self, female, male, **fields):
+        """Women and men, with the impact ratio to whichever rate is the higher."""
+        for name, side, rate in (("female", "unprivileged", female), ("male", "privileged", male)):
+            top = max(female, male)
+            self.group(name, side, rate, highest=rate == top, impact_ratio=rate / top, **fields)
+        return self
+
     def check(self, value, low, high, verdict, met, group=None, **fields):
         record = {"requirement": FOUR_FIFTHS["text"], "metric": IMPACT, "group": group}
         record |= {"value": value, "low": low, "high": high, "verdict": verdict, "met": met}
@@ -118,12 +128,12 @@ def mitigated(backend="aif360", **selected):
     built.variant(passed=False).measure("accuracy", 0.85, 0.83, 0.87)
     built.measure(IMPACT, 0.5, 0.45, 0.55, verdict="outside")
     built.measure(IMPACT, 0.9, 0.85, 0.95, verdict="within", attribute="age")
-    built.group("female", "unprivileged", 0.3).group("male", "privileged", 0.6)
+    built.rates(0.3, 0.6)
     built.check(0.5, 0.45, 0.55, "outside", False)
     built.variant("Reweighing", selected=True, qualifies=True, passed=True, **selected)
     built.measure("accuracy", 0.83, 0.81, 0.85).measure(IMPACT, 0.9, 0.84, 0.96, verdict="within")
     built.measure(IMPACT, 0.7, 0.65, 0.75, verdict="outside", attribute="age")
-    built.group("female", "unprivileged", 0.45).group("male", "privileged", 0.5)
+    built.rates(0.45, 0.5)
     return built.check(0.9, 0.84, 0.96, "within", True)
 
 
@@ -171,6 +181,7 @@ def hostile():
         warnings=[text],
         failures=[text],
         imputed={text: 3},
+        about=dict.fromkeys(["outcome", "tool", "owner", "use"], text),
     )
     built.results["provenance"]["model"] |= {"name": text, "text": f"// {text}\n</pre>{text}"}
     built.results["proxies"].append(
@@ -179,11 +190,11 @@ def hostile():
     for index, mitigation in enumerate([None, f"A({text})", f"B({text})"]):
         sweep = {text: f"{index}{text}"} if mitigation else {}
         flags = [{"code": "odd", "message": text}]
-        built.variant(mitigation, classifier=text, sweep=sweep, series=text, flags=flags)
+        built.variant(mitigation, classifier=text, sweep=sweep, series=text, flags=flags, selected=index == 2)
         built.measure("accuracy", 0.8 - index / 10).measure(
             IMPACT, 0.6 + index / 10, attribute=text
         )
-        built.group(text, "unprivileged", 0.3, attribute=text)
-        built.group("other", "privileged", 0.5, attribute=text)
+        built.group(text, "unprivileged", 0.3, attribute=text, impact_ratio=0.6)
+        built.group("other", "privileged", 0.5, attribute=text, impact_ratio=1.0, highest=True)
         built.add("details", title=text, text=text, bars="n", records=[{text: text, "n": 1}])
     return built.variant(f"C({text})", classifier=text, status="failed", reason=text)

@@ -39,6 +39,7 @@ def test_identical_predictions_that_measure_differently_are_an_error(value):
 
 def backend(name, impact, accuracy, algorithm):
     built = Built(backend=name, requirements=[FOUR_FIFTHS], select=MAX_ACCURACY, passed=True)
+    built.variant(f"Repair{name}", classifier=None, kind="labels")
     built.variant(fingerprint="same").point(0.5, 0.9)
     built.variant("Odds", algorithm=algorithm, selected=True, qualifies=True, passed=True)
     return built.point(impact, accuracy).check(impact, 0.81, 1.0, "within", True)
@@ -56,7 +57,7 @@ def comparison():
 def test_each_variant_gets_its_outcome_and_reason(comparison):
     compared = json.loads(json.dumps(comparison.to_dict()))
     assert compared["passed"] is True
-    assert [(v["outcome"], v["reason"]) for v in compared["variants"]] == [
+    assert [(v["outcome"], v["reason"]) for v in compared["variants"] if v["kind"] != "labels"] == [
         ("equal", "The predictions are identical."),
         (
             "different",
@@ -68,23 +69,23 @@ def test_each_variant_gets_its_outcome_and_reason(comparison):
 
 def test_the_report_tells_of_the_choice_across_backends_alone(comparison):
     page = Page(comparison_report(comparison))
-    assert "goes from 0.500 to 0.950" in page.finding
+    assert "is 0.950 (0.500 before)" in page.finding
     assert "runs on fairlearn" in page.finding
-    assert [(row[0], "selected" in row[-1]) for row in page.rows("Variants")] == [
+    assert [(row[0], "selected" in row[-1]) for row in page.rows("What was tried")] == [
         ("1 No mitigation", False),
         ("2 Odds on aif360", False),
         ("3 Odds on fairlearn", True),
         ("4 Reject on aif360", False),
     ]
-    assert {"1", "2", "3", "4"} <= set(page.plots("Performance against the gap")[0])
-    side_by_side = page.rows("Backends side by side", table=1)
+    assert len(page.tips("What was tried")[0]) == 4
+    side_by_side = page.rows("Where the libraries differ", table=1)
     assert ["Accuracy", "0.800", "0.860", "! different"] in side_by_side
 
 
 def test_the_terminal_says_where_and_why_they_differ(comparison):
     said = squeezed(printed(comparison, 200, print_comparison))
     assert "aif360 runs a linear programme" in said
-    assert "1 equal; 1 different; 1 on one backend only" in said
+    assert "Equal on each: 1 of 3 variants. Different: Tree + Odds." in said
 
 
 def test_no_choice_fails_the_comparison_whatever_each_backend_said():
@@ -93,3 +94,9 @@ def test_no_choice_fails_the_comparison_whatever_each_backend_said():
     compared = compare(results, [nothing])
     assert compared.passed is False
     assert "No variant qualifies" in Page(comparison_report(compared)).finding
+
+
+def test_where_all_is_equal_there_is_a_sentence_and_no_table():
+    page = Page(comparison_report(compare({"a": single(0.9), "b": single(0.9)}, [])))
+    assert page.points["Cross-check"].endswith("a and b. Every value is equal on each.")
+    assert "Where the libraries differ" not in page.titles

@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from report.built import hostile, mitigated, pooled, swept
+from report.built import IMPACT, Built, hostile, mitigated, pooled, swept
 from report.reading import printed, squeezed
 from rich.console import Console
 
@@ -11,7 +11,7 @@ LONG = "ExponentiatedGradient(constraint = true_positive_rate_parity, difference
 
 
 def test_the_group_that_fails_is_named():
-    assert "For “African-American” it is 0.700" in squeezed(
+    assert "“African-American” are selected at 0.70" in squeezed(
         printed(pooled("African-American").results)
     )
 
@@ -59,7 +59,13 @@ def test_a_stream_that_lacks_the_signs_still_gets_every_number():
     stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
     print_results(built.results, Console(file=stream, width=200))
     output = stream.buffer.getvalue().decode("cp1252")
-    assert (
-        'x Requirement not met. The decisions do not meet the requirement for "\\u6f22"' in output
-    )
+    assert 'x Requirement not met.\nPeople with sex "\\u6f22" are selected' in output
     assert "-0.250" in output
+
+
+def test_a_shared_reason_is_given_once_below_the_table():
+    built = Built("audit").variant()
+    for metric in (IMPACT, "statistical_parity_difference"):
+        built.measure(metric, None, reason="A side has no rows.")
+    tables = squeezed(printed(built.results)).partition("No requirement set")[0]
+    assert tables.lower().count("a side has no rows") == 1
