@@ -35,7 +35,7 @@ def _environment() -> "Environment":
 
     def prose(text: str) -> Markup:
         """Messages put the language's words in backticks."""
-        return Markup(_CODE.sub(r"<code>\1</code>", escape(words.printable(text))))
+        return Markup(_CODE.sub(r"<code>\1</code>", str(escape(words.printable(text)))))
 
     environment = Environment(
         loader=PackageLoader("fairml.report"),

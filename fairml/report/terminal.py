@@ -75,7 +75,13 @@ def _tables_of(study: Study, variant: Variant) -> Iterator[Table]:
 
 def _pared(table: Table) -> Table:
     """One line a row: small print goes, unless its column gives it a title of its own."""
-    shown = table.rows[:_MOST_ROWS]
+    last = len(table.rows) - 1
+    # Of a long table, the rows that stay are the selected, the last, and those out of range.
+    order = {"chosen": 0, "bad": 2}
+    urgent = sorted(
+        range(last + 1), key=lambda i: order.get(table.rows[i].tone, 3) if i < last else 1
+    )
+    shown = [table.rows[index] for index in sorted(urgent[:_MOST_ROWS])]
     columns: list[Column] = []
     rows: list[list[Cell]] = [[] for _ in shown]
     notes = dict.fromkeys([table.note])

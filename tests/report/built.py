@@ -36,7 +36,14 @@ class Built:
             "seed": 0,
             "rounds": 1,
             "passed": None,
-            "rows": {"read": 1000, "filtered": 0, "unlabelled": 0, "used": 1000, "unknown": {}},
+            "rows": {
+                "read": 1000,
+                "filtered": 0,
+                "undecided": 0,
+                "unlabelled": 0,
+                "used": 1000,
+                "unknown": {},
+            },
             "parts": {},
             "imputed": {},
             "features": ["income"],
@@ -190,7 +197,9 @@ def hostile():
     for index, mitigation in enumerate([None, f"A({text})", f"B({text})"]):
         sweep = {text: f"{index}{text}"} if mitigation else {}
         flags = [{"code": "odd", "message": text}]
-        built.variant(mitigation, classifier=text, sweep=sweep, series=text, flags=flags, selected=index == 2)
+        built.variant(
+            mitigation, classifier=text, sweep=sweep, series=text, flags=flags, selected=index == 2
+        )
         built.measure("accuracy", 0.8 - index / 10).measure(
             IMPACT, 0.6 + index / 10, attribute=text
         )

@@ -43,7 +43,7 @@ def test_a_floor_that_nothing_reaches_is_not_met_with_auto(mitigation):
         f"{LINEAR} {GAP}",
         f"{LINEAR} require accuracy >= 0.99",
         f"{LINEAR} mitigation auto {GAP} require accuracy >= 0.99",
-        f"{LINEAR} mitigation auto require disparate_impact in 0.9..1.1 require accuracy >= baseline",
+        f"{LINEAR} mitigation auto {GAP} require accuracy >= baseline",
     ],
 )
 def test_the_nearest_bound_is_marked_as_looser_and_can_be_met(study):

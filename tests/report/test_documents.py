@@ -87,9 +87,15 @@ def test_the_model_card_says_why_each_variant_lost():
     )
     assert why["No"] == f"It misses impact ratio from 0.6 to 1.6 (it has {unmitigated:.3f})."
     assert why["GroupThresholds"].startswith("It needs the protected attribute")
-    assert sorted(why[name][:12] for name in ("Reweighing", "Resample")) == ["It qualifies", "★ selected"]
+    assert sorted(why[name][:12] for name in ("Reweighing", "Resample")) == [
+        "It qualifies",
+        "★ selected",
+    ]
     assert "1,800 train rows, 600 validation rows and 600 test rows" in page.text
-    assert (facts(page)["Intended use"], facts(page)["Owner"]) == ("Shortlisting", "To be completed")
+    assert (facts(page)["Intended use"], facts(page)["Owner"]) == (
+        "Shortlisting",
+        "To be completed",
+    )
 
 
 @pytest.mark.parametrize("name", ["report.html", CARD])

@@ -42,7 +42,7 @@ def test_an_intersection_is_named_in_plain_words_with_one_interval_throughout():
     page = audited(hires(*lines, by="sex race"), clauses, "protected sex protected race")
     assert page.headline.startswith("Black women are hired at 0.66 of the rate of White men")
     assert page.root.findtext(".//h1") == "Who is hired, by sex and race"
-    spellings = set(re.findall(r"0\.660\D+(\d\.\d+ to \d\.\d+)", page.text))
+    spellings = set(re.findall(r"0\.660\D+(\d\.\d+ to \d\.\d{3})", page.text))
     assert len(spellings) == 1
     marked = page.root.xpath("//tr[@class='bad']/th")
     names = [squeezed(cell.text_content()) for cell in marked]
@@ -61,7 +61,7 @@ def test_where_women_are_favoured_men_are_named_as_behind():
 def test_the_one_vendor_that_fails_leads():
     table = hires(("female", 500, 1000), ("male", 500, 1000))
     vendors = [f"vendor_{name}" for name in "abcdef"]
-    table[vendors] = table[["hired"] * 6]
+    table = table.assign(**dict.fromkeys(vendors, table["hired"]))
     table.loc[:249, "vendor_f"] = "no"
     predictions = " ".join(f'prediction {name} favorable "yes"' for name in vendors)
     page = Page.of(run(table, SEX, f"audit {predictions} {GATE}"))

@@ -20,7 +20,11 @@ REQUIREMENTS = [
     "require equal_opportunity_difference in -0.3..0.3",
     "require accuracy >= 0.3",
 ]
-METRICS = ["", "metrics statistical_parity_difference", "metrics accuracy, equalized_odds_difference"]
+METRICS = [
+    "",
+    "metrics statistical_parity_difference",
+    "metrics accuracy, equalized_odds_difference",
+]
 
 
 def tone(page):
@@ -51,12 +55,16 @@ def test_random_audits(seed):
     judged = [record for table in tables for record in results[table] if record["attribute"]]
     assert tone(page) >= max(VERDICTS[record["verdict"]] for record in judged)
     shown = [text_of(tag) for tag in page.root.xpath("//td//span[contains(@class, 'tag')]")]
-    assert tone(page) >= max(SIGNS.get(tag[0], 0) for tag in shown if "side" in tag or "within" in tag)
+    assert tone(page) >= max(
+        SIGNS.get(tag[0], 0) for tag in shown if "side" in tag or "within" in tag
+    )
     assert (results["passed"] is False) == ("not met" in page.tags[0])
     if outside := [record for record in judged if record["verdict"] == "outside"]:
-        harmed = {name for record in outside for name in record.get("harmed", [record.get("group")])}
+        harmed = {
+            name for record in outside for name in record.get("harmed", [record.get("group")])
+        }
         assert any(f"“{name}”" in page.verdict for name in harmed)
-        assert re.search(r"\d%", page.verdict)
+        assert re.search(r"\d\.\d", page.verdict)
         assert re.search("below four fifths|outside the", page.verdict)
     assert f"leaves out {unknown or 'none'} of the" in page.verdict
 

@@ -16,7 +16,6 @@ from fairml.report.view.front import front
 from fairml.report.view.study import studies
 from fairml.results import completed
 
-
 TRIED, METRICS_TITLE = "What was tried", "Every metric, before and after"
 
 
@@ -50,7 +49,9 @@ def test_a_dot_lies_in_the_band_just_when_its_value_is_in_the_range(page):
 def test_each_metric_has_its_meaning_and_the_run_its_provenance(page):
     assert METRICS[IMPACT].help[1:] in page.text
     assert f"loans.csv, SHA-256 {'ef' * 32}" in page.text
-    assert "audit" in page.section("The study as it was written").xpath(".//span[starts-with(@class, 'k')]/text()")
+    assert "audit" in page.section("The study as it was written").xpath(
+        ".//span[starts-with(@class, 'k')]/text()"
+    )
 
 
 def test_the_page_refers_to_nothing_outside_itself(page):
@@ -69,7 +70,14 @@ def test_in_sample_values_are_marked():
 
 
 def test_rows_that_were_left_out_or_imputed_are_counted():
-    counts = {"read": 1200, "filtered": 150, "unlabelled": 50, "used": 1000, "unknown": {"sex": 7}}
+    counts = {
+        "read": 1200,
+        "filtered": 150,
+        "undecided": 0,
+        "unlabelled": 50,
+        "used": 1000,
+        "unknown": {"sex": 7},
+    }
     built = Built(rows=counts, imputed={"income": 12}).variant().point(0.9, 0.8)
     said = text_of(Page.of(built.results).section("The data"))
     assert "1,200 read; 150 left out by where ; 50 left out for lack of a label; 1,000 used" in said
@@ -80,7 +88,9 @@ def test_an_analysis_shows_its_table_once_for_variants_that_share_it():
     built = Built()
     for mitigation in (None, "Reweighing"):
         records = [{"feature": "age", "score": 0.25}, {"feature": "zip", "score": -0.5}]
-        built.variant(mitigation).add("details", title="Scores", text="", bars="score", records=records)
+        built.variant(mitigation).add(
+            "details", title="Scores", text="", bars="score", records=records
+        )
     page = Page.of(built.results)
     assert page.rows("Analyses") == [["age", "0.250", ""], ["zip", "−0.500", ""]]
     assert len(page.section("Analyses").xpath(".//table")) == 1
@@ -111,7 +121,7 @@ def test_the_ranking_changes_where_the_lines_cross():
 
 def test_many_variants_fold_away_and_the_page_grows_linearly():
     small, large = (Page.of(swept(steps).results) for steps in (20, 200))
-    assert len(large.rows(TRIED)) < 150
+    assert len(large.rows(TRIED)) <= 42
     assert len(large.rows(TRIED, table=1)) == 401
     assert "Rank by impact ratio" in text_of(large.section("Sweeps"))
     assert len(large.html) < 10 * len(small.html)
@@ -122,7 +132,9 @@ def test_each_mark_carries_its_own_number_name_and_look():
     for place, (classifier, step) in enumerate(itertools.product("AB", range(24))):
         mitigation = f"{'XY'[step % 2]}(alpha = {step})" if step else None
         sweep = {"alpha": step} if step else {}
-        built.variant(mitigation, classifier=classifier, sweep=sweep, series=f"{classifier}{step % 2}")
+        built.variant(
+            mitigation, classifier=classifier, sweep=sweep, series=f"{classifier}{step % 2}"
+        )
         built.point(0.5 + step / 50, 0.9 - step / 100 - place // 24 / 1000)
     page = Page.of(built.results)
     marks = page.section(TRIED).xpath(".//div[@class='area']/span[contains(@class, 'mark')]")
@@ -130,9 +142,16 @@ def test_each_mark_carries_its_own_number_name_and_look():
     assert len(marks) == 48
     assert all(tip.startswith(f"{number}. ") for number, tip in numbered.items())
     # The front is all of A, and the short table leaves none of it out.
-    assert {row[0].split()[0] for row in page.rows(TRIED)} == set(numbered) >= set(map(str, range(1, 25)))
+    assert (
+        {row[0].split()[0] for row in page.rows(TRIED)}
+        == set(numbered)
+        >= set(map(str, range(1, 25)))
+    )
     looks = {
-        (text_of(mark.getnext()).lstrip("0123456789. ")[:5].partition(":")[0], *mark.get("class").split()[1:3])
+        (
+            text_of(mark.getnext()).lstrip("0123456789. ")[:5].partition(":")[0],
+            *mark.get("class").split()[1:3],
+        )
         for mark in page.root.xpath("//div[@class='area']/span[contains(@class, 'mark')]")
     }
     assert len(looks) == len({look[0] for look in looks}) == len({look[1:] for look in looks}) == 6
@@ -141,7 +160,9 @@ def test_each_mark_carries_its_own_number_name_and_look():
 def test_details_are_folded_and_a_table_of_zeros_is_a_sentence(page):
     assert not page.root.xpath("//details[@open]")
     assert len(page.root.xpath("//table[not(ancestor::details)]")) == 1
-    built = mitigated().add("details", title="Flips", text="", bars=None, records=[{"group": "a", "n": 0}])
+    built = mitigated().add(
+        "details", title="Flips", text="", bars=None, records=[{"group": "a", "n": 0}]
+    )
     section = Page.of(built.results).section("Analyses")
     assert "Flips. Every value is zero." in text_of(section)
     assert not section.xpath(".//table")
@@ -150,8 +171,16 @@ def test_details_are_folded_and_a_table_of_zeros_is_a_sentence(page):
 def test_a_search_shows_what_other_bounds_cost_and_what_conflicts():
     built = mitigated()
     for low, accuracy in ((0.95, None), (0.8, 0.83), (0.6, 0.85)):
-        point = {"low": low, "high": None, "value": low, "objective": accuracy, "chosen": low == 0.8}
-        built.add("trade_offs", requirement="r", metric=IMPACT, objective_metric="accuracy", **point)
+        point = {
+            "low": low,
+            "high": None,
+            "value": low,
+            "objective": accuracy,
+            "chosen": low == 0.8,
+        }
+        built.add(
+            "trade_offs", requirement="r", metric=IMPACT, objective_metric="accuracy", **point
+        )
     built.add("conflicts", requirement="r", conflicts_with=["s"], nearest="r2")
     page = Page.of(built.results)
     assert page.tips("What other bounds would cost") == [

@@ -17,7 +17,7 @@ def of_audit(study: Study, lead: Check | None) -> list[KeyFigure]:
         return []
     name = named(IMPACT_RATIO) if lead.metric.is_impact_ratio else lead.metric
     interval = lead.estimate.uncertainty
-    period = f" in {lead.period}" if lead.period else ""
+    period = f" {study.during(lead.period)}" if lead.period else ""
     figures = [
         KeyFigure(
             name.heading + period, lead.estimate.text, interval and f"95% interval {interval}"

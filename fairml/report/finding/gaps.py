@@ -205,7 +205,11 @@ def over_time(study: Study, variant: Variant) -> list[str]:
     latest = {r["period"] for r in study.shown(variant, variant.tables["periods"]) if r["latest"]}
     if not (check := worst(check for check in periods if check.period in latest)):
         return []
-    said = [sentence(f"in {check.period}, the latest period, {statement(study, check)}")]
+    said = [
+        sentence(
+            f"{study.during(check.period or '')}, the latest period, {statement(study, check)}"
+        )
+    ]
     said += evidence(study, check)
     earlier = sorted({c.period or "" for c in periods if c.estimate.misses} - latest)
     if earlier:

@@ -57,7 +57,7 @@ def _value(study: Study, check: Check) -> str:
     if check.estimate.value is None:
         return f"undefined {who}".strip()
     return " ".join(
-        filter(None, [check.estimate.in_full, who, check.period and f"in {check.period}"])
+        filter(None, [check.estimate.in_full, who, check.period and study.during(check.period)])
     )
 
 

@@ -32,7 +32,7 @@ def when(study: Study, check: Check) -> str:
     """The rows of a check where they are not the study's usual ones, as an opening phrase."""
     parts = [f"in round {check.repeat + 1} of {study.rounds}"] * (study.rounds > 1)
     parts += [f"on {study.rows(check.split)}"] * (check.split != study.split)
-    parts += [f"in {check.period}"] * (check.period is not None)
+    parts += [study.during(check.period)] if check.period else []
     return "".join(f"{part}, " for part in parts)
 
 

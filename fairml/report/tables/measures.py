@@ -83,7 +83,7 @@ def requirements(study: Study, variant: Variant) -> Table:
         assert check.requirement is not None
         who = check.requirement["group"] or ("All groups" if check.attribute else "Everyone")
         where = " ".join(
-            filter(None, [study.by(check.attribute), check.period and f"in {check.period}"])
+            filter(None, [study.by(check.attribute), check.period and study.during(check.period)])
         )
         tags = [Tag("not met", "bad") if check.unmet else Tag("met", "good")]
         tags += [Tag("inconclusive", "unsure")] * (check.estimate.verdict == "inconclusive")

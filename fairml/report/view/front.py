@@ -1,10 +1,14 @@
 """Performance against the gap: each variant's point, the Pareto front, and a short list."""
 
+import math
+
 from fairml.report.view.study import Study, remembered
 from fairml.report.view.variant import Variant
 
 # A table of more variants than this shows the notable ones, and folds the rest away.
 MOST_ROWS = 24
+# A longer front is thinned out.
+_LONGEST_FRONT = 40
 
 
 @remembered
@@ -41,11 +45,12 @@ def front(study: Study) -> list[Variant]:
 
 
 def notable(study: Study) -> list[Variant]:
-    """All variants if they are few; else those selected, the unmitigated, and the whole front."""
+    """All variants if they are few; else those selected, the unmitigated, and the front."""
     if len(study.ran) <= MOST_ROWS:
         return study.ran
     unmitigated = [variant for variant in study.ran if not variant.is_mitigated]
-    kept = {*study.focus_and_baselines, *study.choices.values(), *front(study)}
+    edge = front(study)[:: math.ceil(len(front(study)) / _LONGEST_FRONT) or 1]
+    kept = {*study.focus_and_baselines, *study.choices.values(), *edge}
     kept.update(unmitigated if len(unmitigated) <= 4 else ())
     if not front(study):
         kept.update(study.ran[:: len(study.ran) // (MOST_ROWS // 2)])

@@ -93,6 +93,11 @@ class Study:
                 return f"the dataset {one['dataset']}"
         return {"all": "all rows", "train": "the training rows"}.get(split, f"the {split} rows")
 
+    def during(self, period: str) -> str:
+        """As in "in 2026-03", or "in wave 2" for the values of a plain column."""
+        over = self.record["over"]
+        return f"in {over['column']} {period}" if over and not over["period"] else f"in {period}"
+
     def columns(self, attribute: str) -> list[str]:
         groupings = self.record["groupings"]
         return next((g["columns"] for g in groupings if g["attribute"] == attribute), [attribute])

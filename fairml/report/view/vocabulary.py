@@ -17,6 +17,10 @@ _YES = {"yes", "y", "true", "1", "1.0"}
 # A category with one of these words cannot stand before "people".
 _NO_ADJECTIVES = {"other", "others", "races", "not", "none", "joint", "unknown", "yes", "no"}
 _MOST_NAMED = 3
+_RATES = {
+    "average_odds": "the mean of the true and false positive rates",
+    "calibration": "the mean score less the base rate",
+}
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ def rate_name(study: Study, variant: Variant, rate: str) -> str:
     rule = variant.record["rule"]
     label = study.record["label"] or (rule["column"] if rule else "value")
     if rate not in ("mean_prediction", "mean_label", "mean_outcome", "median_outcome"):
-        return named(rate).title
+        return _RATES.get(rate, named(rate).title)
     kind = "median" if rate == "median_outcome" else "mean"
     is_real = rate == "mean_label" or variant.record["kind"] == "labels"
     return f"{kind} {label}" if is_real else f"{kind} predicted {label}"
