@@ -18,13 +18,13 @@ def test_format_1_makes_a_page_and_a_terminal_report():
     assert RESULTS["format"] == 1
     page = Page.of(RESULTS)
     for said in (page.text, squeezed(printed(RESULTS))):
-        assert "38.0% of “f” have the favourable label, against 68.0% of “m”" in said
-        assert f"Disparate impact is {190 / 340:.3f}" in said
+        assert "38.0% of women have admitted “yes”, against 68.0% of men" in said
+        assert f"The impact ratio is {190 / 340:.3f}" in said
         assert "reverses within every value of programme" in said
-        assert "LogisticRegression with GroupThresholds was selected" in said
+        assert "LogisticRegression + GroupThresholds was selected" in said
     assert "Thresholds by group" in page.text
 
 
 def test_format_1_can_be_compared():
     page = Page(comparison_report(compare({"one": RESULTS, "other": RESULTS}, [])))
-    assert "Every value is equal on one and other." in page.text
+    assert "one and other. Every value is equal on each." in page.text

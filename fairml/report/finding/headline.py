@@ -55,6 +55,8 @@ def headline(study: Study) -> Headline:
         # A trivial or forbidden variant's good figures are not the news.
         is_news = told.lead.unmet or bool(study.choices) or not sentences
         (sentences if is_news else riders).append(_tell(study, told.lead))
+    if told.lead and study.record["passed"] and not told.lead.requirement:
+        riders.append("No requirement covers this gap.")
     if told.gap and told.gap is not told.lead:
         riders.append(_tell(study, told.gap, whose=False))
     if told.other and told.other is not told.gap and _is_graver(told.other, told.lead):
@@ -145,17 +147,18 @@ def _most_even(study: Study, lead: Check) -> list[str]:
 
 
 def _tags(study: Study, told: Story) -> list[Tag]:
-    passed = study.record["passed"]
+    passed, deciding = study.record["passed"], checks.deciding(study)
     if passed is None:
         tags = [*_customary(told.lead), Tag("No requirement set")]
     else:
         tags = [_outcome(study, passed)]
-    other = told.other
+    other = worst(check for check in (told.other, told.gap) if check and check not in deciding)
     if other and other.gravity > checks.CLEAR:
         tone = _TONES[other.gravity]
         if _BY_GRAVITY.index(tone) > _BY_GRAVITY.index(tags[0].tone):
+            which = "A" if other is told.lead else "Another"
             state = {checks.MISSED: "outside its range", checks.UNKNOWABLE: "undefined"}
-            tags.append(Tag(f"Another gap is {state.get(other.gravity, 'inconclusive')}", tone))
+            tags.append(Tag(f"{which} gap is {state.get(other.gravity, 'inconclusive')}", tone))
     return tags
 
 
