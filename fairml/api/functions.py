@@ -136,7 +136,7 @@ def _as_the_command() -> Iterator[list[str]]:
         raise FairMLError(describe_os_error(error)) from error
     for text in cautions:
         # Past this function, contextlib and the function that the user called.
-        warnings.warn(text, FairMLWarning, stacklevel=4)
+        warnings.warn(text.removeprefix("warning: "), FairMLWarning, stacklevel=4)
 
 
 def _given(data: Mapping[str, Any] | None, models: Mapping[str, Any] | None) -> "Given":

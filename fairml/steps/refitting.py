@@ -19,6 +19,7 @@ from fairml.errors import FairMLError
 from fairml.predictors import FittedEstimator, matrix_of
 from fairml.rows import Array, Rows
 from fairml.steps.learner import Learner
+from fairml.steps.warm_start import WarmStarts, can_start_warm
 
 # Repeated requests come close together, and a fitted forest is too large to keep hundreds of.
 REMEMBERED_FITS = 16
@@ -45,6 +46,8 @@ class Refits:
         self._finite = bool(
             np.isfinite(train.matrix.data if train.is_sparse else train.matrix).all()
         )
+        warm = can_start_warm(learner.estimator(), self._matrix) and train.task == "binary"
+        self._starts = WarmStarts(self._matrix) if warm and self._finite else None
         self._fit_or_recall = lru_cache(REMEMBERED_FITS)(self._fit)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -58,12 +61,14 @@ class Refits:
 
     def _fit(self, label: bytes, weight: bytes) -> Refit:
         estimator = self._new_estimator()
+        labels, weights = (
+            np.frombuffer(label, self._label_type).copy(),
+            np.frombuffer(weight).copy(),
+        )
+        if self._starts:
+            self._starts.prepare(estimator, labels, weights)
         with config_context(assume_finite=self._finite):
-            estimator.fit(
-                self._matrix,
-                np.frombuffer(label, self._label_type).copy(),
-                sample_weight=np.frombuffer(weight).copy(),
-            )
+            estimator.fit(self._matrix, labels, sample_weight=weights)
             on_train = np.asarray(estimator.predict(self._matrix), self._label_type).ravel()
         return Refit(FittedEstimator(estimator, self._sparse), on_train)
 

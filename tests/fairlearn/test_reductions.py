@@ -262,12 +262,31 @@ def test_refits_on_wide_one_hot_rows_are_sparse_and_remembered():
     refits, weight = Refits(learner, train), 0.5 + train.draws("weight")
     refit = refits.fit(train.y, weight)
     matrix = sparse.csr_matrix(train.features)
-    direct = LogisticRegression().fit(matrix, train.y, sample_weight=weight)
     assert refit.predictor.sparse_input
-    np.testing.assert_array_equal(refit.predictor.estimator.coef_, direct.coef_)
-    np.testing.assert_array_equal(refit.on_train, direct.predict(matrix))
+    np.testing.assert_array_equal(refit.on_train, refit.predictor.estimator.predict(matrix))
     assert refits.fit(train.y.copy(), weight.copy()) is refit
     assert refits.fit(1 - train.y, weight) is not refit
+
+
+@pytest.mark.parametrize("wide", ["levels", "numbers"])
+@pytest.mark.parametrize("settings", [{}, {"C": 0.01}, {"class_weight": "balanced"}])
+def test_a_warm_start_ends_where_a_cold_fit_converges(wide, settings):
+    train = planted_rows(4000)[0]
+    levels = np.eye(90)[(train.draws("level") * 90).astype(int)]
+    more = levels if wide == "levels" else np.random.RandomState(0).normal(size=levels.shape)
+    train = train.with_features(np.hstack([train.features, more]))
+    step = fm.Step("LogisticRegression", lambda seed: LogisticRegression(tol=1e-6, **settings))
+    refits = Refits(fm.Learner([step]), train)
+    for shift in (0.0, 0.3, 1.5):
+        signed = 2 * train.y - 1 + shift * (train.group - 0.5) * 2
+        label, weight = (signed > 0).astype(int), np.abs(signed)
+        ours = refits.fit(label, weight).predictor
+        exact = LogisticRegression(tol=1e-10, max_iter=5000, **settings)
+        exact.fit(train.features, label, sample_weight=weight)
+        expected = exact.predict_proba(train.features)[:, 1]
+        np.testing.assert_allclose(ours.predict(train).score, expected, atol=2e-3)
+        # Another loss than the plain one starts cold.
+        assert (ours.estimator.n_iter_[0] < 5) == ("class_weight" not in settings)
 
 
 def test_tiny_and_ignored_groups_are_not_constrained(parts):
