@@ -31,6 +31,10 @@ GROUP_COLUMNS = (
     "mean_absolute_error",
     "r2",
 )
+_LACKS = {
+    "scores": "There are decisions but no scores.",
+    "repair": "There are no repaired rows with the same columns as the original ones.",
+}
 
 
 class Breakdown(NamedTuple):
@@ -62,25 +66,20 @@ class Evidence:
     def concerns(self, metric: Metric) -> bool:
         """Whether outcomes of this kind get a record of the metric at all."""
         entry = entry_of(metric)
-        return (
-            self.task in entry.tasks
-            and (self.labels or not entry.needs_labels)
-            and (self.predictions or not entry.needs_predictions)
-            and not (self.predictions and entry.needs_repair)
-        )
+        # A repair is of the training rows, whose labels are judged.
+        known = {"label": self.labels, "predictions": self.predictions}
+        return not entry.lack(self.task, repair=not self.predictions, **known)
 
     def lack(self, metric: Metric) -> str | None:
         """What is missing for the metric, if anything."""
         if not self.concerns(metric):
             return "It does not apply to these outcomes."
-        if entry_of(metric).needs_scores and not self.scores:
-            return "There are decisions but no scores."
+        if lack := entry_of(metric).lack(self.task, scores=self.scores, repair=self.repair):
+            return _LACKS[lack]
         if rates.SCORE in row_values_of(metric) and not self.probabilities:
             return "The scores are not probabilities: some lie outside 0 to 1."
         if metric.name == "consistency" and not self.features:
             return "There are no features to find neighbours by."
-        if entry_of(metric).needs_repair and not self.repair:
-            return "There are no repaired rows with the same columns as the original ones."
         return None
 
 
