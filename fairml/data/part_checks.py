@@ -83,6 +83,7 @@ def _lacking_groups(
     totals = grouping.sizes()
     ignored = too_small(zip(grouping.keys, totals, strict=True), len(data), small)
     judged = np.array([key not in ignored for key in grouping.keys], bool)
+    judged &= ~grouping.ignored & (totals > 0)
     if grouping.sides is not None:
         judged &= grouping.sides != NEITHER
         for side, word in ((PRIVILEGED, "privileged"), (UNPRIVILEGED, "unprivileged")):

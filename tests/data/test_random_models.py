@@ -65,8 +65,9 @@ def labelled(case):
 
 def held_out(case):
     """The last 30% of the labelled people, and all who come after the first of them."""
-    known = labelled(case).index
-    return case.people.loc[known[len(known) * 70 // 100] :]
+    rows = case.among(case.people) if case.among else case.people
+    known = rows.label.dropna().index
+    return rows.loc[known[len(known) * 70 // 100] :]
 
 
 def judged_rows(case, run):
@@ -80,17 +81,16 @@ def judged_rows(case, run):
         rows = held_out(case)
         for variant in (v for v in run.results["variants"] if v["repeat"] == 0):
             existing = case.prediction and variant["classifier"] == case.prediction
-            own = among(rows) if existing else rows
             as_given = variant["mitigation"] is None and variant["threshold"] is None
             if variant["selected"] and not variant["randomised"]:
-                decided = run.selected.predict(own[case.table.columns], allow_failed=True)
+                decided = run.selected.predict(rows[case.table.columns], allow_failed=True)
                 outcome = decided.prediction
                 if case.task == "binary":
                     outcome = outcome.isin(["good", "wins"])
-                yield variant["variant"], "test", own.assign(outcome=outcome)
+                yield variant["variant"], "test", rows.assign(outcome=outcome)
             ranked = any("top" in clause or "bottom" in clause for clause in case.study)
             if as_given and not ranked and variant["kind"] != "labels" and existing:
-                yield variant["variant"], "test", own.assign(outcome=case.outcome(own))
+                yield variant["variant"], "test", rows.assign(outcome=case.outcome(rows))
 
 
 @pytest.mark.filterwarnings("ignore::fairml.FairMLWarning")
