@@ -61,6 +61,3 @@ def column_hashes(column: pd.Series) -> Array:
     keys = np.array([key_of(value) for value in values], object)
     hashes = np.where(keys == "", np.uint64(0), pd.util.hash_array(keys, categorize=False))
     return recode(codes, hashes, 0, np.uint64)
-
-
-_hashed = column_hashes

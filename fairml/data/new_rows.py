@@ -1,6 +1,7 @@
 """Reads new rows to decide on, with the column types of the training data."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -38,6 +39,8 @@ class OpenRows:
     """New rows with their header read, and their joined and `model` columns added."""
 
     tables: Sequence[Table]
+    # Once they are read: how many have no match in each joined file.
+    unmatched: Counter[str] = field(default_factory=Counter)
 
     def has(self, column: str) -> bool:
         return all(table.has(column) for table in self.tables)
@@ -90,13 +93,15 @@ class NewRowsReader:
 
     def read(self, new: NewRows) -> pd.DataFrame:
         """The prepared rows. `where` does not apply, and no label is needed."""
-        frames = []
-        for table in self.open(new).tables:
+        frames, rows = [], self.open(new)
+        rows.unmatched.clear()
+        for table in rows.tables:
             kinds = {n: k for n, k in self.kinds.items() if n in self.required or table.has(n)}
             reader, totals = ColumnReader(self.dataset, table, scoring=True), UnmarkedTotals(table)
             for batch in table.batches(list(kinds)):
                 frame = reader.frame(batch, kinds)
                 totals.add(frame)
+                rows.unmatched.update({name: n for name, n in batch.unmatched.items() if n})
                 frames.append(derived(frame, self.dataset, kinds))
             totals.check()
         if not sum(map(len, frames)):

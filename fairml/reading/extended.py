@@ -229,10 +229,18 @@ class ModelTable(_Extended):
     def _added(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if not self.base.has(name)]
 
+    def model_inputs(self, name: str) -> pd.DataFrame:
+        return self._inputs if name == self.model.name else self.base.model_inputs(name)
+
+    @cached_property
+    def _inputs(self) -> pd.DataFrame:
+        """A column's type in pandas depends on all its rows, so they are read together."""
+        return self.base.raw(self.model.columns_in(self.base.columns))
+
     @cached_property
     def _values(self) -> pa.Array:
-        """A column's type in pandas depends on all its rows, so they are computed together."""
-        name, raw = self.model.name, self.base.raw(self.model.columns_in(self.base.columns))
+        # A user's function may change the frame that it is given.
+        name, raw = self.model.name, self._inputs.copy(deep=False)
         return simplified(MemoryTable({name: self.model.output(raw)}).whole([name])[name])
 
     def _extend(self, batch: ArrowBatch, names: Sequence[str]) -> ArrowBatch:

@@ -103,7 +103,7 @@ class Table(ABC):
 
     def model_inputs(self, name: str) -> "pd.DataFrame":
         """The raw columns that one of `models` reads."""
-        return self.raw(self.models[name].columns_in(self.columns))
+        raise KeyError(name)
 
     def head(self, names: Sequence[str], rows: int) -> ArrowBatch:
         """About so many of the first rows, for little work."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -111,7 +110,7 @@ def _dataset(source: Source, missing: Sequence[str], profile: Profile, answers: 
         if column is not None and (found := placeholders_in(column, named, outcome=True)):
             pending[outcome.column] = found
     dataset = Dataset(
-        name=_title(source, profile),
+        name=profile.path.name.partition(".")[0],
         sources=[source],
         columns=profile.given_names,
         missing=missing,
@@ -135,11 +134,6 @@ def _dataset(source: Source, missing: Sequence[str], profile: Profile, answers: 
     if decided and (decided in pending or profile.column(decided).missing):
         dataset = replace(dataset, keep=lambda table: table[decided].notna(), filtered_on=[decided])
     return dataset
-
-
-def _title(source: Source, profile: Profile) -> str:
-    folder = Path(source.location)
-    return (folder if folder.is_dir() else profile.path).name.partition(".")[0]
 
 
 def _experiment(

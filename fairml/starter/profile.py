@@ -14,17 +14,19 @@ import pyarrow.compute as pc
 from fairml.data.columns import ColumnReader, missing_markers
 from fairml.data.kinds import Kind, kind_of
 from fairml.data.schema import is_identifier
-from fairml.data.values import is_number, numbers_of, spell, unified
+from fairml.data.values import is_number, joined, numbers_of, spell
 from fairml.errors import FairMLError
 from fairml.names import fold, names_identifier, quoted, suggestion
 from fairml.reading.layout import FEW_VALUES, Layout
 from fairml.reading.numbers import is_number as is_numeral
 from fairml.reading.numbers import is_word
 from fairml.reading.sources import open_source
-from fairml.reading.table import ArrowBatch, chunked
+from fairml.reading.table import ArrowBatch, batch_rows, chunked
 from fairml.rows import Array
 from fairml.spec import Dataset, Source
 
+# Of each of many files.
+_FEWEST_ROWS = 1000
 # Free text has at least so many words in most rows. Names and addresses are not taken for it.
 _FEWEST_WORDS = 5
 _PERSONAL = re.compile(r"name|addr|street|mail|phone|url|link")
@@ -77,7 +79,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Profile:
-    """It covers the first batch of the first file: some hundred thousand rows."""
+    """It covers the head of each file: up to some hundred thousand rows in all."""
 
     path: Path
     rows: int
@@ -87,17 +89,19 @@ class Profile:
 
     @classmethod
     def of(cls, source: Source, names: Sequence[str] = (), missing: Sequence[str] = ()) -> Self:
-        file = open_source(source, names)[0]
-        if not names and file.is_written and _lacks_header(file.layout):
-            names = [f"column_{at}" for at in range(1, len(file.columns) + 1)]
-            file = replace(file, header=names)
-        different = list({fold(name): name for name in file.columns}.values())
-        batch = next(file.batches(different))
-        if not batch.size:
-            raise FairMLError(f"{file.name} has no rows.")
-        reader = ColumnReader(Dataset(name="", missing=missing), file)
-        columns = tuple(_column(name, batch, reader) for name in different)
-        return cls(file.file.path, batch.size, columns, names)
+        files = open_source(source, names)
+        if not names and files[0].is_written and _lacks_header(files[0].layout):
+            names = [f"column_{at}" for at in range(1, len(files[0].columns) + 1)]
+            files = [replace(file, header=names) for file in files]
+        different = list({fold(name): name for name in files[0].columns}.values())
+        most = max(batch_rows(len(different)) // len(files), _FEWEST_ROWS)
+        batches = [file.head(different, most) for file in files]
+        if not (rows := sum(batch.size for batch in batches)):
+            raise FairMLError(f"{files[0].name} has no rows.")
+        dataset = Dataset(name="", missing=missing)
+        columns = tuple(_column(name, batches, dataset) for name in different)
+        path = Path(source.location) if files[0].partition else files[0].file.path
+        return cls(path, rows, columns, names)
 
     def has(self, name: str) -> bool:
         return any(fold(column.name) == fold(name) for column in self.columns)
@@ -126,12 +130,12 @@ def _lacks_header(layout: Layout) -> bool:
     return bool(numerals) and not rising
 
 
-def _column(name: str, batch: ArrowBatch, reader: ColumnReader) -> Column:
-    values = chunked([batch.columns[name]])
-    kind = kind_of(values, missing_markers(reader.dataset, name), coded=names_identifier(name))
+def _column(name: str, batches: Sequence[ArrowBatch], dataset: Dataset) -> Column:
+    values = chunked(batch.columns[name] for batch in batches)
+    kind = kind_of(values, missing_markers(dataset, name), coded=names_identifier(name))
     different = 0 if pa.types.is_nested(values.type) else pc.count_distinct(values).as_py()
     nameless = name == "column 1" or fold(name) in ("rownames", "unnamed: 0")
-    if name in batch.table.row_names or (nameless and different == batch.size):
+    if name in batches[0].table.row_names or (nameless and different == len(values)):
         return Column(name, "identifier", distinct=different, names_rows=True)
     if is_identifier(name, kind, values):
         kind = "prose" if kind == "text" and _is_prose(name, values) else "identifier"
@@ -139,7 +143,8 @@ def _column(name: str, batch: ArrowBatch, reader: ColumnReader) -> Column:
     if kind not in ("number", "text", "date"):
         return Column(name, kind)
     try:
-        column = unified(reader.frame(batch, {name: kind})[name])
+        frames = [ColumnReader(dataset, one.table).frame(one, {name: kind}) for one in batches]
+        column = joined(frames)[name]
     except FairMLError as error:
         return Column(name, kind, fault=str(error))
     counts, missing = column.value_counts(), int(column.isna().sum())

@@ -230,6 +230,12 @@ def test_free_text_is_learnt_from_and_an_address_is_not(table):
     assert table["story"][0] not in result.output
 
 
+def test_every_file_of_a_folder_is_looked_at(table):
+    table.to_parquet("loans", partition_cols=["sex", "decision"])
+    text = written(init("loans", *LOANS[1:], "--protected", "sex=male", "--stages", "none"))
+    assert 'dataset loans {\n  source "loans"\n' in text
+
+
 def test_a_file_without_a_header_gets_names(table):
     table[["age", "sex", "amount", "decision"]].to_csv("loans.csv", index=False, header=False)
     answers = ("--label", "column_4", "--favorable", "approved", "--protected", "column_2")

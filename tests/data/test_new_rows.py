@@ -65,7 +65,9 @@ def test_a_dict_is_one_row_and_is_read_as_a_file_is(reader):
 def test_joined_columns_are_looked_up_unless_the_rows_bring_them(reader, write):
     people = write("id,age\n1,30\n2,40\n3,50\n", "people.csv")
     joining = reader(["age"], [Source(people, join_on="id")], features=["age"])
-    assert rows_of(joining.read({"id": [3, 9, 1]}), ["age"]) == [[50], [None], [30]]
+    new = joining.open({"id": [3, 9, 1]})
+    assert rows_of(joining.read(new), ["age"]) == [[50], [None], [30]]
+    assert new.unmatched == {"people.csv": 1}
     people.unlink()
     assert rows_of(joining.read({"id": 3, "age": 20}), ["age"]) == [[20]]
 
