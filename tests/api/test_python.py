@@ -1,6 +1,7 @@
 """`fairml.run`, `check` and `compare`, `--data`, and `%%fairml`."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from nbclient import NotebookClient
+from support import ROOT, planted_table, record
 from support import fairml as command
-from support import planted_table, record
 
 import fairml
 
@@ -148,3 +149,14 @@ def test_a_cell_runs_as_a_model_on_the_notebooks_variables(tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     assert "LogisticRegression" in notebook.cells[1].outputs[-1].data["text/html"]
     assert notebook.cells[-1].outputs[0].data["text/plain"] == "[1500, 500]"
+
+
+def test_the_example_in_the_docs_works(tmp_path):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    table = planted_table(4000)
+    table["decision"] = table.pop("hired").map({"yes": "approved", "no": "declined"})
+    namespace = {"table": table}
+    exec(code, namespace)
+    assert len(namespace["accuracy"]) > 1
+    assert set(namespace["decisions"]["prediction"]) <= {"approved", "declined"}
+    assert (tmp_path / "out/report.html").exists()
