@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from fairml.report import words
 from fairml.report.blocks import Finding, Section
@@ -62,10 +63,13 @@ def render_page(chapters: Sequence[Chapter], runs: Sequence[Results]) -> str:
     source = runs[0]["provenance"]
     name, text = (source["model"]["name"], source["model"]["text"]) if source["model"] else ("", "")
     found = [one.study for one in chapters]
-    datasets = words.listing((study.record["dataset"].replace("_", " ") for study in found), 3)
+    datasets = [study.record["dataset"] for study in found]
+    topic = PurePath(name).stem if name and len(set(datasets)) > 1 else words.listing(datasets, 3)
     return render(
         "page",
-        title=chapters[0].title if len(chapters) == 1 else f"Bias report on {datasets}",
+        title=chapters[0].title
+        if len(chapters) == 1
+        else f"Bias report on {topic.replace('_', ' ')}",
         masthead=" · ".join(filter(None, ["FairML report", name, source["created"][:10]])),
         chapters=chapters,
         appendix=[_meanings(found), Section("Where this came from", [background.provenance(runs)])],

@@ -43,6 +43,8 @@ def _environment() -> "Environment":
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # A run renders once, so the optimiser costs more than it saves.
+        optimized=False,
         # Markup is a subclass of str, and is already safe.
         finalize=lambda value: words.printable(value) if type(value) is str else value,
     )

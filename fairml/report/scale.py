@@ -9,9 +9,9 @@ from fairml.report.view.estimate import Estimate
 from fairml.report.words import Bounds
 
 _MARGIN = 0.07
-_MOST_TICKS = 5
+_MOST_TICKS = 7
 # Labels on a strip that are nearer than this, in percent, would overlap.
-_LABEL_ROOM = 13
+_LABEL_ROOM = 16
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,15 @@ class Scale:
         marks = [value for value in (*(self.band or ()), self.ideal) if value is not None]
         for value in [*marks, *self._round_values()]:
             label = self._label(value)
-            room = max(_LABEL_ROOM, 3.5 * len(label))
+            room = max(_LABEL_ROOM, 5 * len(label))
             fits = all(abs(self.at(value) - place) >= room for place, _ in placed)
             if fits and self.low <= value <= self.high:
                 placed.append((self.at(value), label))
         return sorted(placed)
 
     def _round_values(self) -> list[float]:
-        rough = (self.high - self.low) / _MOST_TICKS
+        # Long numbers need more room.
+        rough = (self.high - self.low) / (_MOST_TICKS if max(self.high, -self.low) < 1000 else 4)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)

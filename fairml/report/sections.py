@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from fairml.report import words
 from fairml.report.blocks import Block, Fold, Section, Table, Text, filled
-from fairml.report.charts import curves, periods, trade_off
+from fairml.report.charts import curves, periods, pictures, trade_off
 from fairml.report.finding import gaps
+from fairml.report.finding.headline import story
 from fairml.report.tables import analyses, background, groups, measures, variants
 from fairml.report.view import sweeps
 from fairml.report.view.front import notable
@@ -20,7 +21,7 @@ Blocks = Sequence[Block | None]
 
 
 def sections(study: Study) -> list[Section]:
-    compared = not study.is_audit and any(map(study.baseline, study.focus))
+    compared = any(map(study.baseline, study.focus))
     found: dict[str, Blocks] = {
         "Predictions side by side" if study.is_audit else "What was tried": _variants(study),
         "Flags and failures": shortened(variants.troubles(study)),
@@ -76,6 +77,9 @@ def _variants(study: Study) -> Blocks:
     blocks: list[Block | None] = []
     if len(study.ran) > 1:
         shown = notable(study)
+        # Unless a period leads, the finding has this picture.
+        lead = story(study).gap
+        blocks += [pictures.predictions(study)] * bool(study.is_audit and lead and lead.period)
         blocks += [trade_off.variants(study), variants.overview(study, shown)]
         if len(shown) < len(study.ran):
             blocks.append(

@@ -19,6 +19,7 @@ def every_metric():
         built.variant(mitigation, classifier="HistGradientBoostingClassifier")
         for name, entry in METRICS.items():
             attribute = "sex" if entry.per_grouping else None
+            name += "(within = dept)" * (entry.family == "conditional")
             built.measure(name, 0.123, 0.012, 0.234, attribute=attribute)
         names = "base_rate accuracy balanced_accuracy precision recall f1 roc_auc error_rate"
         rates = dict.fromkeys(names.split(), 0.5)

@@ -85,7 +85,10 @@ def test_the_model_card_says_why_each_variant_lost():
         if (record["variant"], record["split"], record["metric"])
         == ("LogisticRegression", "validation", "disparate_impact")
     )
-    assert why["No"] == f"It misses impact ratio from 0.6 to 1.6 (it has {unmitigated:.3f})."
+    assert (
+        why["No"]
+        == f"It misses the required impact ratio from 0.6 to 1.6 (it has {unmitigated:.3f})."
+    )
     assert why["GroupThresholds"].startswith("It needs the protected attribute")
     assert sorted(why[name][:12] for name in ("Reweighing", "Resample")) == [
         "It qualifies",

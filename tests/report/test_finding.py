@@ -164,5 +164,14 @@ def test_a_users_own_predictions_are_the_baseline_and_withheld_columns_are_named
     page = Page.of(run(table, dataset, f"{study} mitigation Reweighing"))
     assert "FairML cannot know which rows “score” was trained on" in page.points["Cautions"]
     assert "“Before” is score." in page.finding
-    assert "“is_male”" in page.points["Left out"]
+    assert "“is_male”" in page.points["Withheld"]
     assert "is_male" in [row[0] for row in cells(page.section("The data").xpath(".//table")[0])]
+
+
+def test_a_gap_that_opens_beside_a_met_requirement_is_told_before_a_side_effect():
+    built = mitigated().measure(
+        "equal_opportunity_difference", 0.3, verdict="outside", range=[-0.1, 0.1]
+    )
+    page = Page.of(built.results)
+    assert "But the equal opportunity difference by sex is 0.300" in page.verdict
+    assert "equal opportunity difference by sex is 0.300" in page.points["Who is still worse off"]

@@ -95,9 +95,9 @@ def test_a_funnel_is_drawn_stage_by_stage():
     study = 'audit prediction called favorable "yes"'
     study += ' prediction offered favorable "yes" among called == "yes"'
     page = Page.of(run(people("sex called offered", *lines), SEX, study))
-    assert page.headline.startswith('Among those with called == "yes", women are offered at 0.50')
+    assert page.headline.startswith("Among those who are called, women are offered at 0.50")
     assert [row[3].split()[0] for row in cells(page.part("picture"))] == ["0.988", "0.500"]
-    assert "810 by among" in page.points["Left out"]
+    assert "Another 810 did not reach this stage." in page.verdict
 
 
 def test_a_multi_class_gap_is_told_by_the_class_that_differs_most():

@@ -18,7 +18,7 @@ def test_format_1_makes_a_page_and_a_terminal_report():
     assert RESULTS["format"] == 1
     page = Page.of(RESULTS)
     for said in (page.text, squeezed(printed(RESULTS))):
-        assert "38.0% of women have admitted “yes”, against 68.0% of men" in said
+        assert "38.0% of women are admitted, against 68.0% of men" in said
         assert f"The impact ratio is {190 / 340:.3f}" in said
         assert "reverses within every value of programme" in said
         assert "LogisticRegression + GroupThresholds was selected" in said

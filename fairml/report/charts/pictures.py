@@ -108,8 +108,8 @@ def predictions(study: Study) -> Table:
     scale = scale_for(study, shown[0].measure, [check.estimate for check in shown])
     rows, stages = [], False
     for check in shown:
-        rule = check.variant.record["rule"]
-        among = f"among those with {rule['among']}" if rule and rule["among"] else ""
+        reached = vocabulary.reached(study, check.variant)
+        among = f"among {reached}" if reached else ""
         stages |= bool(among)
         cells = [
             Cell(check.variant.classifier or check.variant.label, among),
@@ -158,7 +158,7 @@ def gaps(study: Study, variant: Variant) -> Table:
 
 
 def before_and_after(study: Study, variant: Variant) -> Table:
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     rows = []
     measures = sorted(study.key_measures, key=lambda measure: measure.attribute is None)[:5]
     for measure in measures:

@@ -43,7 +43,7 @@ def variants(study: Study) -> Figure | None:
         words.capital(study.title(gap)),
         performance.metric.heading,
         marks,
-        [Line(sorted(placed[variant] for variant in front(study)), edge)],
+        [Line([placed[variant] for variant in front(study)], edge)],
     )
     legend = styles.legend(study, placed)
     legend.append(Key("The front: no variant beats these on both counts", edge, "line"))

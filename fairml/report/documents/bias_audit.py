@@ -11,12 +11,11 @@ from fairml.report.blocks import (
     Section,
     Table,
     Text,
-    row_tone,
 )
 from fairml.report.documents.document import Document, supplied
 from fairml.report.view import checks, vocabulary
 from fairml.report.view.study import Study
-from fairml.report.view.variant import Variant, is_compared
+from fairml.report.view.variant import Variant
 from fairml.results import Results
 from fairml.results.measures import Group
 from fairml.results.ranges import Range
@@ -83,14 +82,14 @@ def _is_scoring(variant: Variant) -> bool:
 
 
 def _results(study: Study, variant: Variant) -> list[Block]:
-    rule, cutoff = variant.record["rule"], variant.record["cutoff"]
+    cutoff = variant.record["cutoff"]
     verb = vocabulary.favourable(study, variant).plural
     rate = "scoring rate" if _is_scoring(variant) else "selection rate"
     method = f"A category's {rate} is the share of its people who {verb}."
     if _is_scoring(variant) and cutoff is not None:
         method += f" The median score of everyone assessed is {words.exact(cutoff)}."
-    if rule and rule["among"]:
-        method += f" Only people with {rule['among']} reached this stage."
+    if reached := vocabulary.reached(study, variant):
+        method += f" This stage is judged among {reached}."
     method += f" Its impact ratio is that rate divided by the highest {rate} in the same table."
     method += " The rates are weighted, and the counts are not." * bool(study.record["weight"])
     blocks: list[Block] = [Text(method)]
@@ -101,11 +100,9 @@ def _results(study: Study, variant: Variant) -> list[Block]:
 
 def _table(study: Study, variant: Variant, attribute: str, rate: str) -> Table:
     groups = study.groups(variant, attribute)
-    ratios = checks.impact_ratios(study, variant, attribute)
     names = study.columns(attribute)
     rows = []
     for group in (one for one in groups if not one["unknown"]):
-        check = ratios.get(group["group"])
         cells = [
             Cell(vocabulary.category(group)),
             Cell(f"{group['rows']:,}"),
@@ -113,17 +110,11 @@ def _table(study: Study, variant: Variant, attribute: str, rate: str) -> Table:
             Cell(words.percent(group["selection_rate"])),
             Cell(_ratio(group)),
         ]
-        rows.append(Row(cells, row_tone(check.estimate if check else None)))
+        rows.append(Row(cells, "bad" if _is_below(group) else "plain"))
     unknown = sum(group["rows"] for group in groups if group["unknown"])
     note = f"Not in this table, because their {' or '.join(names)} is unknown: "
     note += f"{words.count(unknown, 'person')}."
-    below = [
-        vocabulary.category(group)
-        for group in groups
-        if is_compared(group)
-        and not Range(checks.FOUR_FIFTHS).holds(group["impact_ratio"] or 0)
-        and group["impact_ratio"] is not None
-    ]
+    below = [vocabulary.category(group) for group in groups if _is_below(group)]
     note += f" Below four fifths (0.8): {'; '.join(below)}." * bool(below)
     columns = [
         Column("Category", "name"),
@@ -133,6 +124,11 @@ def _table(study: Study, variant: Variant, attribute: str, rate: str) -> Table:
         Column("Impact ratio"),
     ]
     return Table(words.capital(study.by(attribute)), columns, rows, note)
+
+
+def _is_below(group: Group) -> bool:
+    ratio = group["impact_ratio"]
+    return ratio is not None and not Range(checks.FOUR_FIFTHS).holds(ratio)
 
 
 def _ratio(group: Group) -> str:

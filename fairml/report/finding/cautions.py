@@ -58,4 +58,4 @@ def withheld(study: Study) -> list[str]:
     columns = [words.quoted(name) for name in names if name not in plain]
     if not (columns and study.trains):
         return []
-    return [f"Withheld from the classifiers: {words.listing(columns)}. “The data” says why."]
+    return [f"No classifier is given {words.listing(columns)}. The section “The data” says why."]

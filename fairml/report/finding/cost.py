@@ -34,7 +34,7 @@ def _moves(measure: Measure, old: Estimate, new: Estimate) -> str:
 
 
 def performance(study: Study, variant: Variant) -> list[str]:
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     said = []
     for measure in study.performances:
         new = variant.estimate(measure, study.split)

@@ -68,7 +68,7 @@ def of_experiment(study: Study) -> list[KeyFigure]:
 def _moved(study: Study, variant: Variant, measure: Measure) -> KeyFigure:
     title = words.capital(study.title(measure))
     new = variant.estimate(measure, study.split)
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     old = baseline.estimate(measure, study.split) if baseline else None
     if new is None:
         return KeyFigure(title, "–")

@@ -1,6 +1,7 @@
 """Sentences on who is worse off, and on what else is known about a gap."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from fairml.report import words
@@ -9,7 +10,7 @@ from fairml.report.finding.statements import evidence, sentence, statement, when
 from fairml.report.view import checks, vocabulary
 from fairml.report.view.checks import Check, counterpart, shown_checks, worst, worst_first
 from fairml.report.view.estimate import Estimate
-from fairml.report.view.metric import Measure
+from fairml.report.view.metric import Measure, Metric
 from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant, grouped
 from fairml.results.measures import Adjustment
@@ -18,16 +19,25 @@ from fairml.results.measures import Adjustment
 MOST_TOLD = 4
 
 
-def worse_off(study: Study, variant: Variant, attribute: str, told: Check | None) -> str:
-    """The worst check of a grouping. Of the one that the headline `told`, only the evidence."""
+def _ranked(study: Study, variant: Variant, attribute: str, told: Check | None) -> list[Check]:
+    """A grouping's checks: first the one that the headline `told`, and then the worst."""
     own = [c for c in shown_checks(study, variant) if c.attribute == attribute and not c.period]
     ranked = worst_first(c for c in own if c.estimate.range or c.measure == study.gap(attribute))
-    if not ranked:
+    return sorted(ranked, key=lambda check: check is not told)
+
+
+def _is_about_selection(check: Check) -> bool:
+    return check.metric.is_impact_ratio or check.metric.entry.rate == "selection_rate"
+
+
+def worse_off(study: Study, variant: Variant, attribute: str, told: Check | None) -> str:
+    """The first check of a grouping. Of the one that the headline `told`, only the evidence."""
+    if not (ranked := _ranked(study, variant, attribute, told)):
         return ""
-    first = told if told in ranked else ranked[0]
+    first = ranked[0]
     if first is told and (first.doubt == "empty" or first.estimate.value is None):
         return ""
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     before = counterpart(study, first, baseline) if baseline else None
     people = statements.contrast(study, first) if first is told else None
     said = [sentence(when(study, first) + (people or statement(study, first, before)))]
@@ -54,24 +64,25 @@ def _also(study: Study, first: Check, ranked: Sequence[Check]) -> list[str]:
     return [f"Also outside the range: {words.listing(named, 5)}."] * bool(named)
 
 
-def other_metrics(study: Study, variant: Variant) -> list[str]:
-    """The gaps in errors and the like that lie outside their range, under the judged groupings."""
-    baseline = None if study.is_audit else study.baseline(variant)
-    own = [c for c in shown_checks(study, variant) if c.attribute in study.protect and not c.period]
-    leads = {worst(same) for same in grouped(own, lambda check: check.attribute).values()}
-    missed = [
-        check
-        for check in worst_first(own)
-        if check.estimate.misses
-        and not (check in leads or check.requirement or check.metric.entry.rate == "selection_rate")
-        and not check.metric.is_impact_ratio
-    ]
+def other_metrics(study: Study, variant: Variant, told: Check | None) -> list[str]:
+    """The further gaps that miss their range. Selection rates are told once for a grouping."""
+    baseline = study.baseline(variant)
+    found: dict[tuple[str, Metric | None], Check] = {}
+    for attribute in study.protect:
+        ranked = _ranked(study, variant, attribute, told)
+        kinds = {
+            c: None if _is_about_selection(c) else c.metric for c in ranked if c.estimate.misses
+        }
+        for check, kind in kinds.items():
+            if ranked[0] not in kinds or kind != kinds[ranked[0]]:
+                found.setdefault((attribute, kind), check)
+    missed = worst_first(found.values())
     said = []
     for check in missed[:2]:
         before = counterpart(study, check, baseline) if baseline else None
-        told = sentence(statement(study, check, before))
+        clause = sentence(statement(study, check, before))
         opened = before is not None and not before.estimate.misses
-        said.append(told + " The mitigation opened this gap." * (opened and variant.is_mitigated))
+        said.append(clause + " The mitigation opened this gap." * (opened and variant.is_mitigated))
     if rest := [study.title(check.measure) for check in missed[2:]]:
         said.append(f"Also outside their ranges: {words.listing(rest, 4)}.")
     return said
@@ -134,6 +145,17 @@ def adjustments(study: Study, variant: Variant) -> list[Adjustment]:
     return sorted(found, key=lambda record: -abs(record["value"] or 0))
 
 
+def adjusted_gap(study: Study, record: Adjustment) -> tuple[Estimate, float]:
+    """The adjusted and the raw difference: in the label's units, or in percentage points."""
+    factor = 1 if study.in_units else 100
+    ends = (
+        None if end is None else factor * end
+        for end in (record["value"], record["low"], record["high"])
+    )
+    gap = Estimate(next(ends), next(ends), next(ends), decimals=3 if study.in_units else 1)
+    return replace(gap, fine=study.in_units), factor * (record["raw"] or 0)
+
+
 def controlled(study: Study, variant: Variant) -> list[str]:
     """From the raw gap to the one that the controls leave."""
     said = []
@@ -143,15 +165,16 @@ def controlled(study: Study, variant: Variant) -> list[str]:
         if record["value"] is None:
             said.append(f"{who}: no adjusted gap can be given. {record['reason'] or ''}".strip())
             continue
-        gap = Estimate.between(record, fine=study.in_units, percent=False)
-        unit = f"in {study.record['label'] or 'the outcome'}" if study.in_units else "in the rate"
+        gap, raw = adjusted_gap(study, record)
+        unit = f"in {study.record['label'] or 'the mean'} is {gap.spell(raw)}"
+        unit = unit if study.in_units else f"is {gap.spell(raw)} percentage points"
         p = record["p_value"] if record["p_adjusted"] is None else record["p_adjusted"]
         chance = ""
         if p is not None:
             could = "could" if p >= words.SIGNIFICANCE else "is unlikely to"
             chance = f" Chance alone {could} explain what is left ({words.p_is(p)})."
         said.append(
-            f"{who}: the raw difference {unit} is {gap.spell(record['raw'])}. With {controls} "
+            f"{who}: the raw difference {unit}. With {controls} "
             f"held equal it is {gap.in_full}.{chance}"
         )
     steps = study.shown(variant, variant.tables["controls"])

@@ -42,7 +42,13 @@ def story(study: Study) -> Story:
         and (not check.requirement or check.split != study.split or not study.choices)
         and not (check.requirement and study.is_audit)
     ]
-    return Story(lead, lead if lead and lead.attribute else gap, worst(rest))
+    # Of equally grave ones, a gap in a judged grouping matters more than a side effect.
+    other = max(
+        checks.worst_first(rest),
+        key=lambda check: (check.gravity, check.attribute in study.protect),
+        default=None,
+    )
+    return Story(lead, lead if lead and lead.attribute else gap, other)
 
 
 def headline(study: Study) -> Headline:
@@ -95,7 +101,7 @@ def _is_graver(other: Check, lead: Check | None) -> bool:
 
 def _tell(study: Study, check: Check, whose: bool = True) -> str:
     baseline = study.baseline(check.variant)
-    before = counterpart(study, check, baseline) if baseline and not study.is_audit else None
+    before = counterpart(study, check, baseline) if baseline else None
     if before and before.estimate.text == check.estimate.text:
         before = None
     opening = _whose(study, check) * (whose or study.is_audit) + when(study, check)

@@ -39,7 +39,7 @@ def _dropped(study: Study, variant: Variant) -> dict[str, int]:
         "by the `where` clause": rows["filtered"],
         "for a blank in a column that `where` tests": rows["undecided"],
         "for lack of a label": rows["unlabelled"],
-        "by `among`, as they did not reach this stage": rule["left_out"] if rule else 0,
+        "who did not reach this stage": rule["left_out"] if rule else 0,
     }
     return {cause: count for cause, count in counts.items() if count}
 
@@ -61,7 +61,10 @@ def in_brief(study: Study, lead: Check | None) -> str:
     how_many = f"{counted.total():,}" if counted else "none"
     said = f"The verdict{by} leaves out {how_many} of the {judged}."
     if dropped := sum(_dropped(study, variant).values()):
-        said += f" Another {dropped:,} were set aside beforehand."
+        rule = variant.record["rule"]
+        stage = rule is not None and rule["left_out"] == dropped
+        why = "did not reach this stage" if stage else "were set aside beforehand"
+        said += f" Another {dropped:,} {why}."
     return said
 
 

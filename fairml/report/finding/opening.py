@@ -59,7 +59,7 @@ def _about(study: Study, variant: Variant, lead: Check | None) -> Points:
         study.protect, key=lambda a: (bool(lead and lead.attribute == a), gravity(a)), reverse=True
     )
     return {
-        "Who is worse off": worse_off(ordered) + gaps.other_metrics(study, variant),
+        "Who is worse off": worse_off(ordered) + gaps.other_metrics(study, variant, lead),
         "Over time": gaps.over_time(study, variant),
         "Like for like": [
             *gaps.controlled(study, variant),
@@ -101,9 +101,10 @@ def _of_experiment(study: Study, lead: Check | None) -> Points:
     return {
         first: about.pop("Who is worse off"),
         price: cost.bearers(study, variant) + cost.performance(study, variant),
-        "Left out": left_out.in_full(study, variant) + cautions.withheld(study),
+        "Left out": left_out.in_full(study, variant),
         "Selected" if study.selected else "What is shown": selection.selection(study),
         "Requirements": requirements(study),
+        "Withheld": cautions.withheld(study),
         **about,
         "Other data": gaps.other_data(study, variant),
     }

@@ -105,7 +105,7 @@ def why_it_lost(study: Study, variant: Variant) -> str:
         told = [
             f"{wording(study, check)} (it has {check.estimate.text})" for check in unmet.values()
         ]
-        return f"It misses {words.listing(told)}."
+        return f"It misses the required {words.listing(told)}."
     if not record["qualifies"]:
         return " ".join(variant.flags.values())
     return _outscored(study, variant)

@@ -178,9 +178,9 @@ def _of_a_class(study: Study, check: Check) -> str | None:
 
 def under(study: Study, variant: Variant, says_outcome: bool) -> str:
     """Which of an audit's predictions is meant, as an opening phrase, where that is not plain."""
-    rule, name = variant.record["rule"], variant.classifier or variant.label
-    if rule and rule["among"]:
-        return f"among those with {words.clipped(rule['among'])}, "
+    if reached := vocabulary.reached(study, variant):
+        return f"among {reached}, "
+    name = variant.classifier or variant.label
     plain = len(study.ran) == 1 or (
         says_outcome and name in vocabulary.favourable(study, variant).plural.split()
     )

@@ -62,7 +62,7 @@ def selection(study: Study, variant: Variant, attribute: str) -> Table:
     if not study.is_binary:
         return performance(study, variant, attribute)
     groups = study.groups(variant, attribute)
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     before = {g["group"]: g for g in study.groups(baseline, attribute)} if baseline else {}
     ratios = checks.impact_ratios(study, variant, attribute)
     if len(groups) > MOST_GROUPS:
@@ -115,7 +115,7 @@ def selection_note(study: Study, variant: Variant) -> str:
 
 def performance(study: Study, variant: Variant, attribute: str) -> Table:
     groups = study.groups(variant, attribute)
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     before = {g["group"]: g for g in study.groups(baseline, attribute)} if baseline else {}
     main = study.main_rate
     # Where the labels are judged, their mean is the outcome's.
@@ -155,7 +155,7 @@ def _rate_cell(new: Estimate, old: Estimate | None) -> Cell:
 
 def classes(study: Study, variant: Variant, attribute: str) -> Table:
     """Each class of a multi-class label, in each group."""
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     earlier = study.shown(baseline, baseline.tables["classes"]) if baseline else []
     before = {(r["attribute"], r["group"], r["label"]): r["recall"] for r in earlier}
     records = [

@@ -33,7 +33,7 @@ def uncertainty_note(study: Study) -> str:
 
 def metrics(study: Study, variant: Variant, attributes: Iterable[str | None]) -> Table:
     """A variant's metrics for some groupings, beside its baseline's where it has one."""
-    baseline = None if study.is_audit else study.baseline(variant)
+    baseline = study.baseline(variant)
     wanted = set(attributes)
     used = {study.measure(r): r for r in study.shown(variant, variant.tables["measures"])}
     rows = []
@@ -123,9 +123,9 @@ def periods(study: Study, variant: Variant) -> Table:
 
 def walk(study: Study, variant: Variant, record: Adjustment) -> Table:
     """From the raw gap to the adjusted one, control by control."""
-    raw, adjusted = record["raw"], Estimate.between(record, fine=True)
+    adjusted, raw = gaps.adjusted_gap(study, record)
     title = words.capital(gaps.compared_with_privileged(study, variant, record))
-    if raw is None or adjusted.value is None:
+    if adjusted.value is None:
         return Table(title, [], [])
     steps = [
         step
@@ -135,7 +135,7 @@ def walk(study: Study, variant: Variant, record: Adjustment) -> Table:
     steps.sort(key=lambda step: -abs(step["explained"] or 0))
     levels = [raw]
     for step in steps:
-        levels.append(levels[-1] - (step["explained"] or 0))
+        levels.append(levels[-1] - (step["explained"] or 0) * (1 if study.in_units else 100))
     scale = Scale.around([adjusted, *map(Estimate, levels)], ideal=0)
 
     def row(
@@ -144,6 +144,7 @@ def walk(study: Study, variant: Variant, record: Adjustment) -> Table:
         given_away = Cell() if strength is None else Cell(words.number(strength, decimals=2))
         return Row([name, value, Cell(strip=Strip(scale, end, bar_from=start)), given_away])
 
+    unit = study.record["label"] or "the mean" if study.in_units else "percentage points"
     rows = [row(Cell("Raw gap"), Cell(adjusted.spell(raw)), Estimate(raw), 0)]
     for step, start, end in zip(steps, levels, levels[1:], strict=False):
         name = Cell(step["control"], tags=[Tag("close proxy", "unsure")] * step["proxy"])
@@ -153,7 +154,7 @@ def walk(study: Study, variant: Variant, record: Adjustment) -> Table:
     columns = [
         Column("Step", "name"),
         Column(
-            f"Difference in {study.record['label'] or 'mean' if study.in_units else 'rate'}",
+            f"Difference in {unit}",
             notes_title="95% interval",
         ),
         Column("The walk", "strip", scale=scale),

@@ -26,6 +26,7 @@ class Estimate:
     # It is in the label's units, which may be very small.
     fine: bool = False
     percent: bool = False
+    decimals: int = 3
     spread: float | None = None
     # For a mean: the rounds in which the variant ran, and all rounds.
     rounds: tuple[int, int] | None = None
@@ -66,7 +67,7 @@ class Estimate:
         """The value, or a number that goes with it."""
         if self.percent:
             return words.percent(value)
-        return words.number(value, self.range or (), self.fine)
+        return words.number(value, self.range or (), self.fine, self.decimals)
 
     @property
     def text(self) -> str:

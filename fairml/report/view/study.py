@@ -190,6 +190,8 @@ class Study:
 
     def baseline(self, variant: Variant) -> Variant | None:
         """What a variant is compared with, if that is another variant and it ran."""
+        if self.is_audit:
+            return None
         found = self.by_label.get(variant.record["baseline"] or "")
         if found is None and self.judges_labels and self.ran:
             found = self.ran[0]

@@ -88,7 +88,9 @@ def _test(outcome: Outcome) -> str:
 
 def _condition(column: str, values: Sequence[str], text: str) -> str:
     if values:
-        return f"{column} {joined([*map(words.quoted, values)], 'or', most=3)}"
+        # Some files end a value with a full stop in some rows.
+        distinct = [words.quoted(v) for v in values if v[-1:] != "." or v[:-1] not in values]
+        return f"{column} {joined(distinct, 'or', most=3)}"
     return f"{column} {words.clipped(text)}"
 
 
@@ -124,6 +126,17 @@ def _is_adjective(value: str) -> bool:
 
 def _is_comparison(value: str) -> bool:
     return value.startswith(("< ", "> ", "<= ", ">= "))
+
+
+def reached(study: Study, variant: Variant) -> str | None:
+    """Who reached a stage of a funnel, as in "those who are interviewed"."""
+    rule = variant.record["rule"]
+    if not (rule and rule["among"]):
+        return None
+    for earlier in filter(None, (one.record["rule"] for one in study.ran)):
+        if rule["among"] in (f'{earlier["column"]} == "{value}"' for value in earlier["values"]):
+            return f"those who {_of_rule(earlier).plural}"
+    return f"those with {words.clipped(rule['among'])}"
 
 
 def category(group: Group) -> str:
