@@ -76,6 +76,8 @@ class Case:
     # Whether the test part is the last 30% of the people, so that pandas knows it.
     in_order: bool = False
     models: dict = field(default_factory=dict)
+    # Whether it is also tested on other applicants, of whom pandas knows nothing.
+    test_on: bool = False
 
     def __post_init__(self):
         self.random = Random(self.seed)
@@ -133,7 +135,7 @@ def _groups(case):
         "north": ("north privileged true", "true", np.where(people.region == "N", "true", "false")),
         "race": ('race probabilities(black = p_black, white = p_white) privileged "white"',) * 3,
     }
-    names = case.random.sample(["sex", "sex", "region", "age", "north", "race"], 2)
+    names = case.random.sample([*["sex"] * 3, "region", "region", "age", "age", "north", "race"], 2)
     for name in dict.fromkeys(names[: case.random.randint(1, 2)]):
         clause, case.privileged[name], people[f"group {name}"] = options[name]
         case.dataset += [f"protected {clause}"] + ['derive north = region == "N"'] * (
@@ -203,6 +205,10 @@ def _prediction(case):
         "score favorable <= 0.45": lambda t: t.score <= 0.45,
         "prod favorable > 0.5": lambda t: in_use(t) > 0.5,
         "score favorable top 100": lambda t: t.score.rank(method="max", ascending=False) <= 100,
+        "score favorable top 30%": lambda t: (
+            t.weight.groupby(-t.score).sum().cumsum()[-t.score].to_numpy()
+            <= 0.3 * t.weight.sum() + 1e-9
+        ),
         "score favorable bottom 40%": lambda t: (
             t.weight.groupby(t.score).sum().cumsum()[t.score].to_numpy()
             <= 0.4 * t.weight.sum() + 1e-9
@@ -236,7 +242,7 @@ def _study(case):
         + ["disparate_impact", "odds_ratio"] * sided
         + ["accuracy", *["equal_opportunity_difference"] * sided] * bool(judged),
     )
-    if sided and case.task != "multiclass" and case.maybe(0.2):
+    if sided and case.task != "multiclass" and case.maybe(0.25):
         case.study.append("controls debt, job")
         metrics.append("adjusted_difference")
     if case.maybe(0.1):
@@ -256,17 +262,20 @@ def _study(case):
         case.study.append(f"analyze {case.random.choice(ANALYSES)}")
 
 
-ANALYSES = ["GapDrivers", "SubgroupScan"]
+ANALYSES = ["GapDrivers", "GapDrivers", "SubgroupScan"]
 MITIGATIONS = [
     *["auto"] * 4,
     "Reweighing",
     "Resample",
     "EqualizedOdds",
-    "CorrelationRemover",
+    "NullspaceProjection",
     "DropFeatures(up_to = 1)",
     "GridSearch(grid_size = 3)",
-    "RejectOption",
-    "Reweighing then ThresholdOptimizer",
+    "GroupThresholds",
+    "OneThreshold",
+    "FairRefit",
+    "LEACE",
+    "Reweighing then EqualizedOdds",
 ]
 
 
@@ -283,8 +292,11 @@ def _experiment(case):
     if case.task != "regression":
         extras += ["select max accuracy", "require accuracy >= baseline - 0.2"]
     if case.task == "binary":
-        extras += ["threshold rate 40%"]
+        extras += [pick(["threshold rate 40%", "threshold 0.6", "prepare Reweighing"])]
     study += [clause for clause in extras if case.maybe(0.2)]
+    if case.maybe(0.15):
+        case.test_on = True
+        study.append("test on later")
     if "unit who" not in case.dataset and case.maybe(0.6):
         case.in_order = True
         case.dataset.append("split train 45%, validation 25%, test 30% in order")
@@ -310,5 +322,10 @@ def written(case, folder):
             table.loc[rows].to_csv(folder / f"rows{index}.csv", index=False)
     dataset, study = ("\n  ".join(filter(None, c)) for c in ([sources, *case.dataset], case.study))
     path = folder / "m.fairml"
-    path.write_text(f"dataset d {{\n  {dataset}\n}}\n{case.kind} s on d {{\n  {study}\n}}\n")
+    text = f"dataset d {{\n  {dataset}\n}}\n{case.kind} s on d {{\n  {study}\n}}\n"
+    if case.test_on:
+        later = applicants(case.seed + 1000).assign(who=lambda rows: rows.who + 300)
+        later[table.columns].to_csv(folder / "later.csv", index=False)
+        text += 'dataset later extends d { source "later.csv" }\n'
+    path.write_text(text)
     return path, {"d": table} if form == "python" else {}

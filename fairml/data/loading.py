@@ -37,8 +37,7 @@ def load_for(study: Study, dataset: Dataset | None = None, *, features: bool = T
     """The rows and columns that a study needs, of its own dataset or of one that it tests on."""
     purpose = Purpose.of(study, features=features)
     if dataset is not None and dataset is not study.dataset:
-        unit = study.dataset.unit
-        return _load(dataset, replace(purpose, if_present=[unit] if unit else []))
+        return _load(dataset, replace(purpose, unit=study.dataset.unit))
     data = _load(study.dataset, purpose)
     if isinstance(study, Experiment) and purpose.trains:
         refuse(faults_in_features(data))
@@ -72,13 +71,17 @@ def stream(
 def opened(dataset: Dataset, purpose: Purpose) -> tuple[Dataset, list[Table], Roles]:
     dataset = purpose.typed(dataset)
     tables = open_tables(dataset)
-    present = [name for name in purpose.if_present if all(table.has(name) for table in tables)]
+    unit = [name for name in [purpose.unit] if name and all(table.has(name) for table in tables)]
+    if unit:
+        # As a category, 007 stays what it is among the training rows.
+        dataset = replace(dataset, categorical=[*dataset.categorical, *unit])
     ordering = [dataset.split.by] if dataset.split.by and purpose.splits else []
     roles = Roles.of(
         dataset,
         [name for table in tables for name in table.columns],
-        [*ordering, *purpose.columns, *present],
+        [*ordering, *purpose.columns, *unit],
         features=purpose.features,
+        identifiers=purpose.features or purpose.splits,
         predictions=[each.column for each in purpose.predictions],
     )
     return dataset, tables, roles
@@ -99,7 +102,7 @@ def _load(dataset: Dataset, purpose: Purpose) -> Data:
         census.rows["unsampled"] = everyone - data.people
     census.update(count_people(data, purpose))
     refuse(faults_in_people(census, dataset, purpose))
-    return with_features(data) if purpose.features else data
+    return with_features(data) if purpose.features or purpose.splits else data
 
 
 def _summarised(

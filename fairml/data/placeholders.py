@@ -22,6 +22,7 @@ _NOT_KNOWN = re.compile(
 )
 # Of a person these say that they did not answer, but of an application they are its outcome.
 _NO_ANSWER = re.compile(r"^((patient|client) )?(declined|refused)$|^withheld$")
+_NEGATION = re.compile(r"^(not[-_ ]|un)")
 _NOT_YET = re.compile(
     r"^(pending\b.*|.*\bpending|awaiting\b.*|tb[acd]|to be (decided|determined|confirmed)|"
     r"undecided|in progress|(in|under) review|not yet\b.*)$"
@@ -40,4 +41,6 @@ def is_placeholder(text: str, *, outcome: bool = False) -> bool:
 def placeholders_in(column: pd.Series, named: Collection[str], *, outcome: bool) -> list[str]:
     """Its values that say "not known", other than those whose keys are `named`."""
     texts = column.cat.categories.tolist() if is_text(column) else ()
-    return [t for t in texts if is_placeholder(t, outcome=outcome) and key_of(t) not in named]
+    found = (text for text in texts if is_placeholder(text, outcome=outcome))
+    # Beside a named "reported", "not reported" is the other side.
+    return [t for t in found if not {key_of(t), _NEGATION.sub("", key_of(t))} & {*named}]

@@ -11,8 +11,8 @@ from fairml.spec import Among, Dataset, Decisions, Experiment, SmallGroups, Stud
 class Purpose:
     # Columns to read besides those of the dataset's own clauses.
     columns: Sequence[str] = ()
-    # Columns to read if the tables have them.
-    if_present: Sequence[str] = ()
+    # Under `test on`: the unit of the training rows, to read if the tables have that column.
+    unit: str | None = None
     features: bool = True
     predictions: Sequence[Decisions] = ()
     protect: Sequence[tuple[str, ...]] = ()

@@ -34,10 +34,7 @@ class Repeats:
         for count, column in enumerate(contents, 1):
             total += _salted(column, count)
             # Most tables show within a few columns that their rows all differ.
-            if (
-                count in (4, 8, 16, 64, len(contents))
-                and size - len(pd.unique(total)) < _LEAST_ROWS
-            ):
+            if count in (4, 8, 16, 64, len(contents)) and _repeated(total) < _LEAST_ROWS:
                 return None
         codes = pd.factorize(total)[0]
         for column in identifiers:
@@ -77,6 +74,11 @@ def _isolated(total: Array, contents: Sequence[pd.Series]) -> bool:
     return len(contents) > 2 and all(
         _pairs(total - _salted(column, count)) < most for count, column in enumerate(contents, 1)
     )
+
+
+def _repeated(hashes: Array) -> int:
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
 def _pairs(hashes: Array) -> int:

@@ -45,6 +45,7 @@ class Roles:
         asked: Sequence[str],
         *,
         features: bool,
+        identifiers: bool = False,
         predictions: Sequence[str] = (),
     ) -> Self:
         estimates = [name for one in dataset.protected for name in one.probabilities.values()]
@@ -76,7 +77,7 @@ class Roles:
             features=tuple(picked),
             listed=frozenset(listed),
             categorical=frozenset(chosen(dataset.categorical)),
-            identifiers=tuple(filter(names_identifier, others)) if features else (),
+            identifiers=tuple(filter(names_identifier, others)) if identifiers else (),
             answers=frozenset(answers),
             header=tuple(own),
             withheld={n: reasons[n] for n in every if n in reasons and n not in picked},

@@ -52,5 +52,6 @@ def unknown_outcomes(
             yield (
                 f"{origins.place(int(faulty.argmax()))}, column {quoted(column)}: {quoted(word)} "
                 "says that the outcome is not known, and it would count as one. To treat it as "
-                f"none, write: {fix}. If it is an outcome, name it in `favorable` or in a `derive`."
+                f"none, write: {fix}. If it is an outcome, name it in a `derive` or in "
+                f"`favorable`, as in favorable != {quoted(word)}."
             )

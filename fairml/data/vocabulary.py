@@ -158,7 +158,8 @@ def _mean_the_same(first: str, second: str, values: int) -> bool:
     # AAA is a rating of its own, and no longer form of A.
     word = len(short) <= 2 < len(long) and long.isalpha() and len(set(long)) > 1
     cut = values > 2 and word and bool(short) and long.startswith(short)
-    return cut or any({short, long} <= words for words in _SYNONYMS)
+    inflected = len(short) > 3 and long in (f"{short}d", f"{short}ed", f"{short}s")
+    return cut or (inflected and values > 2) or any({short, long} <= words for words in _SYNONYMS)
 
 
 def _tables_apart(vocabulary: Vocabulary, named: set[str]) -> Iterator[str]:

@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
+from declaring import declared_studies
 
 from fairml.data import Dataset, Source, load, load_for, stream
 from fairml.generators.datasets import dataset_code
-from fairml.generators.expressions import ExpressionWriter
 from fairml.plan import plan_text
 
 
@@ -63,27 +61,7 @@ def study(tmp_path):
         if rows is not None:
             content = rows if isinstance(rows, str) else rows.to_csv(index=False)
             (tmp_path / "rows.csv").write_text(content, encoding="utf-8")
-        namespace = {"HERE": tmp_path}
-
-        def declared(dataset):
-            exec(dataset_code(dataset, "D", dataset.name, relative_to=tmp_path), namespace)
-            return namespace["D"]
-
-        def staged(decisions):
-            if not (among := decisions.among):
-                return decisions
-            code = ExpressionWriter().all_of(among.keep.conditions)
-            keep = eval(f"lambda table: {code}", namespace)
-            return replace(decisions, among=replace(among, keep=keep))
-
-        first = plan.studies[0]
-        changes = {
-            "dataset": declared(first.dataset),
-            "predictions": list(map(staged, first.predictions)),
-        }
-        if hasattr(first, "test_on"):
-            changes["test_on"] = list(map(declared, first.test_on))
-        return replace(first, **changes)
+        return next(declared_studies(plan))
 
     return study
 

@@ -1,10 +1,13 @@
 """The guards are quiet on public data, except where they are right."""
 
 import pytest
-from support import run_model
+from declaring import declared_studies
+from support import SAMPLES, run_model
 
 from fairml.data import label_leaks, load, load_for, split
 from fairml.errors import FairMLError
+from fairml.plan import plan_file
+from fairml.spec import Experiment
 
 pytestmark = pytest.mark.slow
 
@@ -74,3 +77,15 @@ def test_an_audit_and_an_experiment_need_no_further_clause(study, public_data, t
         split(data, seed, experiment.protect)
     results = run_model(dataset % cure + studies, tmp_path)
     assert {variant["status"] for variant in results["variants"]} == {"ok"}
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.rglob("*.fairml")), ids=lambda path: path.stem)
+def test_no_guard_touches_a_sample(sample, public_data):
+    plan = plan_file(sample)
+    if not all(dataset.sources for dataset in plan.datasets) or "medical" in sample.stem:
+        pytest.skip("Its data comes from the user")
+    for study in declared_studies(plan):
+        data = load_for(study)
+        assert set(data.copies) <= set(data.roles.listed)
+        if isinstance(study, Experiment):
+            split(data, study.seed, study.protect, study.ignore_below)

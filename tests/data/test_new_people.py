@@ -55,7 +55,7 @@ def test_copies_may_stay_in_one_part_or_be_counted(experiment, people):
 @pytest.fixture
 def judged(study, people, tmp_path):
     """The rows of a further dataset that `test on` scores, and the rows that were learnt."""
-    people["who"] = people.index // 2
+    people["who"] = (people.index // 2).map("{:05}".format)
 
     def judged(clauses, other=None, own="", source='"rows.csv"'):
         if other is not None:
@@ -77,7 +77,7 @@ def judged(study, people, tmp_path):
 
 @pytest.mark.parametrize("clause", ["", "unit who"])
 def test_test_on_leaves_out_the_units_that_were_learnt(judged, people, clause):
-    later = people.assign(x1=people.x1 + 1, who=people.index // 2 + 100)
+    later = people.assign(x1=people.x1 + 1, who=(people.index // 2 + 100).map("{:05}".format))
     scored, learnt = judged(f'source "other.csv" {clause}', later, "unit who")
     assert set(scored.who) == set(later.who) - set(learnt.who)
 

@@ -100,17 +100,20 @@ def judged_rows(case, run):
 def test_a_random_model_is_right_or_refused(seed, tmp_path):
     case = random_case(seed)
     path, data = written(case, tmp_path)
-    print(path.read_text())
+    backend = case.random.choice(["fairlearn", "aif360"])
+    print(backend, path.read_text())
     try:
         fairml.check(path, data=data, models=case.models)
     except fairml.FairMLError as refusal:
         assert "error[syntax" not in str(refusal)
         pytest.skip(str(refusal).splitlines()[0])
-    run = fairml.run(path, data=data, models=case.models, jobs=1)
+    run = fairml.run(path, data=data, models=case.models, backend=backend, jobs=1)
     run.save(tmp_path / "out")
     results = run.results
     assert [v["reason"] for v in results["variants"] if v["status"] == "failed"] == []
     assert results["studies"][0]["failures"] == []
+    if any(v["selected"] and v["repeat"] == 0 for v in results["variants"]):
+        assert len(run.selected.predict(case.table[:5], allow_failed=True)) == 5
     for variant, part, rows in judged_rows(case, run):
         for table in ("measures", "periods"):
             for found in results[table]:

@@ -115,6 +115,17 @@ def test_words_that_depend_on_the_column_or_are_values():
     assert is_placeholder("Pending", outcome=True)
 
 
+def test_the_opposite_of_a_named_value_is_an_outcome(audit, census):
+    cases = rows("sex,theft", "male,reported", 3, "female,not reported", 2)
+    assert census(audit(cases, f'{SEX} label theft favorable "reported"', "")).classes[0] == 2
+
+
+def test_another_form_of_a_named_word_is_refused(audit, census):
+    cases = rows("sex,hired", "male,hired", 3, "female,no", 2, "male,hire", 1)
+    with pytest.raises(FairMLError, match='both "hired" and "hire"'):
+        census(audit(cases, SEX, 'prediction hired favorable "hired"'))
+
+
 SHY = rows("sex,hired", "male,yes", 20, "female,no", 15, "Prefer not to say,yes", 10)
 
 
