@@ -76,8 +76,7 @@ def adjust(
         design = Design.of(unprivileged, controls, people)
         design.check(people)
         sample = _Sample(design, np.asarray(outcome, np.float64), people, weight, unit)
-        with warnings.catch_warnings(action="ignore"):
-            found, coefficients = _logistic(sample) if binary else _linear(sample)
+        found, coefficients = _logistic(sample) if binary else _linear(sample)
     except NoEstimateError as error:
         return Adjusted(str(error))
     contrast = _contrast(unprivileged.astype(bool), sample.mass)
@@ -94,7 +93,7 @@ def _linear(sample: _Sample) -> tuple[Adjusted, Array]:
     if sample.unit is None:
         # HC3. Someone alone in a level has the leverage 1, and tells nothing of the group.
         leverage = sample.weight * np.einsum("ij,ij->i", matrix @ inverse, matrix)
-        residuals = np.where(leverage < 1 - 1e-9, residuals / (1 - leverage), 0)
+        residuals = residuals / np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
     error, freedom = _robust_error(sample, inverse[GROUP], residuals)
     return Adjusted(difference=_effect(fit.params[GROUP], error, freedom)), fit.params
 
@@ -144,7 +143,9 @@ def _coefficients(
 
             model = GLM(outcome, matrix, Binomial(), var_weights=mass / mass.mean(), hasconst=True)
         start = np.zeros(matrix.shape[1]) if start is None else start
-        fit = model.fit(start, method="newton", maxiter=25, disp=False)
+        # After the imports, which add filters of their own. Separation becomes a reason.
+        with warnings.catch_warnings(action="ignore"):
+            fit = model.fit(start, method="newton", maxiter=25, disp=False)
     except np.linalg.LinAlgError:
         return None
     return fit.params if fit.mle_retvals["converged"] and np.isfinite(fit.params).all() else None

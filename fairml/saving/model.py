@@ -158,7 +158,12 @@ class SavedModel:
         encoded = self.encoder.read(new)
         groups = unseen_groups(encoded) if needs_group else ()
         gaps = unseen_gaps(encoded, self.encoder.imputed)
-        for clause in (*unseen_categories(encoded), *gaps, *groups):
+        unmatched = (
+            f"{count:,} of {len(encoded):,} have no match in {name}, and lack its columns"
+            for name, count in new.unmatched.items()
+            if count
+        )
+        for clause in (*unmatched, *unseen_categories(encoded), *gaps, *groups):
             warnings.warn(f"In the new rows, {clause}.", UnfamiliarValuesWarning, stacklevel=4)
         return encoded
 
