@@ -99,7 +99,8 @@ class NumberReader:
             return numbers
         texts = pc.utf8_trim_whitespace(texts)
         absent = pc.is_in(pc.ascii_lower(texts), pa.array([*MISSING_MARKERS, *self.markers]))
-        return cast_plain(pc.if_else(absent, None, texts))
+        texts = pc.if_else(absent, None, texts)
+        return cast_plain(_without_currency(texts) if mark == "." else texts)
 
     def _spelt(self, batch: ArrowBatch, values: pa.Array) -> Array:
         name = self.name
@@ -153,6 +154,17 @@ class NumberReader:
             )
         numbers = [found[c][mark or "."] if c in found else np.nan for c in range(len(texts))]
         return recode(codes, numbers, np.nan, np.float64)
+
+
+def _without_currency(texts: pa.Array) -> pa.Array:
+    """Amounts that are all written like £1,234.50, without their signs and commas."""
+    sign = next(filter(None, texts[:50].to_pylist()), " ")[0]
+    if sign not in "$£":
+        return texts
+    amount = rf"^[{sign}](\d+|[1-9]\d{{0,2}}(,\d{{3}})+)(\.\d+)?$"
+    if pc.match_substring_regex(texts, amount).false_count:
+        return texts
+    return pc.replace_substring(pc.utf8_ltrim(texts, sign), ",", "")
 
 
 def _widened(values: pa.Array) -> Array:
