@@ -27,7 +27,7 @@ JSON_LINES_SUFFIXES = {".jsonl", ".ndjson"}
 DATA_SUFFIXES = {
     *TEXT_SUFFIXES,
     *JSON_LINES_SUFFIXES,
-    *(".parquet", ".feather", ".arrow", ".arff", ".xlsx", ".xls", ".ods"),
+    *(".parquet", ".feather", ".arrow", ".arff", ".xlsx", ".xls"),
     *(".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".gz", ".bz2", ".xz", ".zip"),
 }
 ZIP = b"PK\x03\x04"

@@ -17,7 +17,7 @@ _START = rb"(\xef\xbb\xbf)?\s*"
 _WEB_PAGE = _START + rb"(?i:<(!doctype html|html|table)[\s>])"
 _SIGNATURES: dict[Format, bytes] = {
     "Parquet": rb"PAR1",
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "workbook": rb"PK\x03\x04(?!(?s:.{26})mimetype)|\xd0\xcf\x11\xe0",
     "Feather": rb"ARROW1|\xff\xff\xff\xff",
     "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
     "SPSS": rb"\$FL[23]",
@@ -31,6 +31,7 @@ _UNSUPPORTED = {
     "a web page": _WEB_PAGE,
     "an XML document": _START + rb"<\?xml",
     "a JSON document": _START + rb'(\{\s*"|\[\s*[\[{])',
+    "an OpenDocument file": rb"PK\x03\x04",
     "a PDF document": rb"%PDF-",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
     "an SQLite database": rb"SQLite format 3",

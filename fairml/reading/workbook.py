@@ -46,7 +46,9 @@ def open_sheet(path: Path, wanted: str | int | None) -> Any:
         ]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
     except calamine.CalamineError as error:
-        raise FairMLError(f"{path} cannot be read as an xlsx workbook: {error}.") from error
+        raise FairMLError(
+            f"{path} cannot be read as a workbook: {str(error).rstrip('.')}."
+        ) from error
     filled = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
     if len(tables) > 1:
