@@ -53,6 +53,8 @@ class Column:
     scale: Scale | None = None
     # In a terminal, its cells' notes get a column with this title. Else they are left out.
     notes_title: str = ""
+    # A terminal that is too narrow for the table leaves it out.
+    minor: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ _STYLES: dict[Tone, str] = {
 _ASCII = str.maketrans("✓✗★“”–…", '+x*""-.')
 _GUTTER = 2
 _INDENT = 2
+# Minor columns go before the names have to wrap at every word.
+_SPARE = 14
 
 
 def text(content: str, style: str = "") -> Text:
@@ -57,12 +59,19 @@ def _longest_word(content: Text) -> int:
     return max(map(cell_len, content.plain.split()), default=0)
 
 
+def _tag_pieces(cell: Cell) -> list[Text]:
+    """A long tag may break after its comma."""
+    pieces = (piece for one in cell.tags for piece in tag(one).split(", ", include_separator=True))
+    return [piece[: len(piece.plain.rstrip())] for piece in pieces]
+
+
 class _Column:
     """A column's cells as pieces that stay whole, and the least and most width that they need."""
 
     def __init__(self, table: Table, index: int):
         column = table.columns[index]
         self.figures = column.kind == "figure"
+        self.minor = column.minor
         self.header = text(f"{column.title} {column.note}".strip(), "bold")
         self.cells = [self._pieces(row.cells[index], row.tone == "chosen") for row in table.rows]
         widths = [[piece.cell_len for piece in pieces] for pieces in self.cells]
@@ -71,7 +80,7 @@ class _Column:
 
     def _pieces(self, cell: Cell, chosen: bool) -> list[Text]:
         parts = [cell.text] if self.figures and cell_len(cell.text) < 24 else cell.text.split(" ")
-        return [*(text(part, "bold" * chosen) for part in parts if part), *map(tag, cell.tags)]
+        return [*(text(part, "bold" * chosen) for part in parts if part), *_tag_pieces(cell)]
 
     def packed(self, row: int, width: int) -> Text:
         lines: list[Text] = []
@@ -90,6 +99,9 @@ def print_table(table: Table, console: Console) -> None:
     first, *others = (
         _Column(table, index) for index, one in enumerate(table.columns) if one.kind != "strip"
     )
+    for minor in [column for column in others if column.minor]:
+        if _width([column.least for column in (first, *others)]) > console.width - _SPARE:
+            others.remove(minor)
     console.print()
     if table.title:
         say(console, text(table.title, "bold"))

@@ -30,7 +30,7 @@ def highlighted(text: str) -> str:
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
     from markupsafe import Markup, escape
 
     def prose(text: str) -> Markup:
@@ -43,8 +43,7 @@ def _environment() -> "Environment":
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        # A run renders once, so the optimiser costs more than it saves.
-        optimized=False,
+        bytecode_cache=FileSystemBytecodeCache(),
         # Markup is a subclass of str, and is already safe.
         finalize=lambda value: words.printable(value) if type(value) is str else value,
     )

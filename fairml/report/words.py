@@ -41,7 +41,7 @@ def number(
     if value is None:
         return "undefined"
     size = abs(value)
-    decimals = 0 if size >= 1000 else 1 if size >= 100 else min(decimals, 2 if size >= 10 else 9)
+    decimals = min(decimals, 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3)
     if fine and ROUNDING < size < 0.1:
         decimals = 2 - math.floor(math.log10(size))
     for bound in apart_from:

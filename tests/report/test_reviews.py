@@ -41,7 +41,7 @@ def test_the_walk_from_the_raw_gap_and_a_control_that_is_a_proxy():
     results = run(people("sex grade salary", *lines), dataset, "audit controls grade")
     page = Page.of(results)
     assert "mean salary is 40,000 for women, against 49,000 for men" in page.finding.lower()
-    assert "prediction is" not in page.finding
+    assert "prediction" not in page.finding
     assert "With grade held equal, the gap of 9,000 becomes 1,000." in page.verdict
     walk = page.rows("From the raw gap to the adjusted one")
     assert [(row[0], row[1].split()[0]) for row in walk] == [

@@ -1,7 +1,6 @@
 """Sentences on who is worse off, and on what else is known about a gap."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from fairml.report import words
@@ -148,12 +147,13 @@ def adjustments(study: Study, variant: Variant) -> list[Adjustment]:
 def adjusted_gap(study: Study, record: Adjustment) -> tuple[Estimate, float]:
     """The adjusted and the raw difference: in the label's units, or in percentage points."""
     factor = 1 if study.in_units else 100
-    ends = (
+    value, low, high = (
         None if end is None else factor * end
         for end in (record["value"], record["low"], record["high"])
     )
-    gap = Estimate(next(ends), next(ends), next(ends), decimals=3 if study.in_units else 1)
-    return replace(gap, fine=study.in_units), factor * (record["raw"] or 0)
+    raw = factor * (record["raw"] or 0)
+    decimals = 1 if not study.in_units else 0 if abs(raw) >= 1000 else 3
+    return Estimate(value, low, high, fine=study.in_units and abs(raw) < 1, decimals=decimals), raw
 
 
 def controlled(study: Study, variant: Variant) -> list[str]:

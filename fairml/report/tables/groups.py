@@ -91,13 +91,13 @@ def selection(study: Study, variant: Variant, attribute: str) -> Table:
     columns = [
         Column("Group", "name"),
         Column("Rows" if study.record["unit"] else "People"),
-        Column(vocabulary.favourable(study, variant).title),
+        Column(vocabulary.favourable(study, variant).title, minor=True),
         Column("Rate before"),
         Column("Rate after" if before else "Rate"),
         Column("Impact ratio", note="to the highest" * other_reference, notes_title="95% interval"),
         Column("Verdict", "text"),
-        Column("Shortfall"),
-        Column("Adjusted p" if adjusted else "p-value"),
+        Column("Shortfall", minor=True),
+        Column("Adjusted p" if adjusted else "p-value", minor=True),
     ]
     note = "Rates use the sample weights; counts do not." * bool(study.record["weight"])
     return Table(_title(study, attribute), columns, rows, note).without_empty_columns()
@@ -184,7 +184,7 @@ def classes(study: Study, variant: Variant, attribute: str) -> Table:
     columns = [
         Column("Group", "name"),
         Column("In the class"),
-        Column("Share in it"),
+        Column("Share in it", minor=True),
         Column("Share predicted"),
         Column("Recall before"),
         Column("Recall", notes_title="95% interval"),

@@ -65,7 +65,7 @@ def metrics(study: Study, variant: Variant, attributes: Iterable[str | None]) ->
         Column("Metric", "name"),
         Column("Before"),
         Column("After" if baseline else "Value", notes_title=spread),
-        Column("Change"),
+        Column("Change", minor=True),
         Column("○ before, ● after" if baseline else "Against the range", "strip"),
         Column("Verdict", "text"),
     ]

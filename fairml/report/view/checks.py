@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from fairml.report.view.estimate import Estimate, bounds_of
 from fairml.report.view.metric import IMPACT_RATIO, Measure, Metric, named
@@ -60,7 +61,7 @@ class Check:
     def unmet(self) -> bool:
         return self.requirement is not None and not self.requirement["met"]
 
-    @property
+    @cached_property
     def gravity(self) -> int:
         verdict = self.estimate.verdict
         if verdict == "outside" or (self.unmet and (verdict != "inconclusive" or self.doubt)):
@@ -69,30 +70,30 @@ class Check:
             return LIKELY_MISSED
         return {"inconclusive": UNSURE, "undefined": UNKNOWABLE}.get(verdict or "", CLEAR)
 
-
-def worst_first(checks: Iterable[Check]) -> list[Check]:
-    """Among equally grave ones, first come those that tell a reader most."""
-
-    def weight(check: Check) -> tuple[float, ...]:
-        value = check.estimate.value
+    @cached_property
+    def weight(self) -> tuple[float, ...]:
+        """Among equally grave checks, those that tell a reader most weigh more."""
+        value = self.estimate.value
         return (
-            check.gravity,
+            self.gravity,
             value is not None,
-            not check.variant.is_mitigated,
-            check.requirement is not None,
-            check.period is None,
-            check.only is None,
-            check.metric.is_impact_ratio,
-            len(check.harmed) == 1,
-            bool(check.harmed),
-            0 if value is None else check.metric.distance(value),
+            not self.variant.is_mitigated,
+            self.requirement is not None,
+            self.period is None,
+            self.only is None,
+            self.metric.is_impact_ratio,
+            len(self.harmed) == 1,
+            bool(self.harmed),
+            0 if value is None else self.metric.distance(value),
         )
 
-    return sorted(checks, key=weight, reverse=True)
+
+def worst_first(checks: Iterable[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: check.weight, reverse=True)
 
 
 def worst(checks: Iterable[Check]) -> Check | None:
-    return next(iter(worst_first(checks)), None)
+    return max(checks, key=lambda check: check.weight, default=None)
 
 
 @remembered
@@ -220,6 +221,7 @@ def _impact_ratio(variant: Variant, group: Group, highest: Group) -> Check:
     )
 
 
+@remembered
 def impact_ratios(study: Study, variant: Variant, attribute: str) -> dict[str, Check]:
     """The check of each group's ratio to the highest group."""
     ratios = {group["group"]: group["impact_ratio"] for group in study.groups(variant, attribute)}

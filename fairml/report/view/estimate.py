@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fairml.report import words
 from fairml.report.words import Bounds
@@ -99,7 +100,7 @@ class Estimate:
             notes.append(f"worst stratum: {words.quoted(self.stratum)}")
         return f"{self.text} ({'; '.join(notes)})" if notes else self.text
 
-    @property
+    @cached_property
     def excess(self) -> float:
         """How far outside its range the value is; zero or less inside."""
         return Range.between(*self.range).excess(self.value) if self.range else 0

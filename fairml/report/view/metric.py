@@ -19,6 +19,11 @@ _IMPACT_RATIOS = {
 _TITLES = _IMPACT_RATIOS | {
     "illegal_discrimination": "unexplained gap",
     "explainable_discrimination": "explained gap",
+    # The outcome may be a real salary as well as a prediction.
+    "mean_prediction": "mean outcome",
+    "mean_prediction_difference": "difference in means",
+    "mean_ratio": "ratio of means",
+    "median_ratio": "ratio of medians",
     "rms_tpr_gap": "gap in recall over the classes",
 }
 _OF_A_GROUP = catalog.Metric(

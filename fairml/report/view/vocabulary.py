@@ -39,7 +39,7 @@ class Favourable:
 
     @classmethod
     def having(cls, value: str) -> "Favourable":
-        return cls(f"have {value}", f"has {value}", words.capital(value))
+        return cls(f"have {value}", f"has {value}", value)
 
 
 def favourable(study: Study, variant: Variant) -> Favourable:
