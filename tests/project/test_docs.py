@@ -91,9 +91,11 @@ def test_the_readme_lists_every_page():
 
 def test_the_tutorial_works_word_for_word(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for kind, block in BLOCK.findall((ROOT / "docs" / "tutorial.md").read_text("utf-8")):
+    text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    names = iter(re.findall(r"ave this as `(.*)`", text))
+    for kind, block in BLOCK.findall(text):
         if kind == "fairml":
-            (tmp_path / "approvals.fairml").write_text(block)
+            (tmp_path / next(names)).write_text(block)
             continue
         for line in block.splitlines():
             program, *arguments = shlex.split(line, comments=True)
@@ -104,7 +106,7 @@ def test_the_tutorial_works_word_for_word(tmp_path, monkeypatch):
                 module = ["-c", "from textx.cli import textx; textx()"] * (program == "textx")
                 subprocess.run([sys.executable, *module, *arguments], check=True)
     assert (tmp_path / "decisions.csv").read_text("utf-8-sig").startswith("applicant_id,prediction")
-    assert (tmp_path / "approvals_fairlearn_results" / "report.html").exists()
+    assert (tmp_path / "methods_fairlearn_results" / "report.html").exists()
 
 
 def runtime_page():
