@@ -6,9 +6,10 @@ from fairml.measure.estimates import Estimate, plain
 from fairml.measure.formulas import Consistency
 from fairml.measure.intervals import Z, small_sample_factor
 from fairml.measure.measurer import Measurer
+from fairml.measure.rates import Rate
 from fairml.measure.request import Attributes
 from fairml.measure.resampling import Resampler
-from fairml.measure.tally import WEIGHT
+from fairml.measure.tally import WEIGHT, Tally
 from fairml.rows import Array
 from fairml.spec.clauses import Metric
 
@@ -43,10 +44,23 @@ def paired_change(
         return formula.value(sums, comparison)[:, found.place]
 
     formula = formula_of(metric)
-    changes = resampled(after, new, new.resampler) - factor * resampled(before, old, old.resampler)
-    blocks = after.by_blocks(metric, attributes, new.resampler).tally.blocks[WEIGHT]
-    involved = after.comparison(attributes, group).involved(entry_of(metric))
-    units = effective_units(blocks[:, :, involved].sum(axis=(1, 2, 3, 4)))
-    margin = Z * changes.std() * (small_sample_factor(units) if units < _MANY else 1)
+    afterwards = resampled(after, new, new.resampler)
+    variance = (afterwards - factor * resampled(before, old, old.resampler)).var()
+    tally = after.by_blocks(metric, attributes, new.resampler).tally
+    entry, comparison = entry_of(metric), after.comparison(attributes, group)
+    involved = comparison.involved(entry)
+    if before is not after and not formula.rate.values:
+        # Where few decisions differ, the resamples miss that one more might have. One decision
+        # moves a share by 1/n, whose square is about 4/n of the share's own variance.
+        sets = [comparison.privileged, comparison.unprivileged] if entry.needs_sides else [involved]
+        variance += afterwards.var() * 4 / min(_rows(tally, formula.rate, each) for each in sets)
+    units = effective_units(tally.blocks[WEIGHT][:, :, involved].sum(axis=(1, 2, 3, 4)))
+    margin = Z * variance**0.5 * (small_sample_factor(units) if units < _MANY else 1)
     margin *= 2 if isinstance(formula, Consistency) else 1
     return Estimate(change, plain(change - margin), plain(change + margin))
+
+
+def _rows(tally: Tally, rate: Rate, groups: Array) -> float:
+    """The fewest rows of these groups that the rate divides by."""
+    rows = tally.rows[:, groups].sum(axis=(0, 1))
+    return max(min(float(subset.total(rows)) for subset in rate.over), 1)

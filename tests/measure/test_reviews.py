@@ -246,6 +246,14 @@ def test_probabilities_that_are_the_same_for_all_show_no_parity(tmp_path):
     assert "within" not in [group["verdict"] for group in results["groups"]]
 
 
+def test_agreement_on_a_few_rows_does_not_show_that_two_models_are_equal(tmp_path):
+    table = random_table(40).assign(same=lambda t: t.p)
+    clauses = """prediction p favorable 1 prediction same favorable 1
+        require accuracy >= baseline - 0.01 with confidence"""
+    results = audit(tmp_path, table, f"label y favorable 1 {SIDES}", clauses)
+    assert [each["verdict"] for each in results["requirements"]] == ["within", "inconclusive"]
+
+
 def test_a_bound_follows_the_first_prediction_and_is_judged_on_the_paired_change(tmp_path):
     # The two differ on 16 of 4,000 rows, so their own intervals are far wider than the change's.
     same = {(g, y, p, p): n for g in "ab" for y in (0, 1) for p, n in ((y, 696), (1 - y, 300))}
