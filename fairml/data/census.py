@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fairml.data.groups import GroupKey, too_small
 from fairml.data.vocabulary import Vocabulary
-from fairml.reading.table import File
+from fairml.reading.files import File
 from fairml.spec import SmallGroups
 
 COUNTS = ("read", "filtered", "undecided", "unlabelled", "used", "used_without_label")

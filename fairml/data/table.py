@@ -24,7 +24,7 @@ from fairml.data.schema import Schema
 from fairml.data.values import column_of, is_text, joined, key_of, loosely, plain
 from fairml.errors import FairMLError
 from fairml.names import fold, quoted
-from fairml.reading.table import File
+from fairml.reading.files import File
 from fairml.rows import Array
 from fairml.spec import Among, Condition, Dataset, Over, Protected, Text
 
