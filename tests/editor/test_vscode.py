@@ -155,18 +155,22 @@ def see_colours(page):
 
 
 def command(page, title):
-    """The palette closes when anything else takes the focus, as an editor that is still opening
-    does, and lists only the commands that were there when it opened. So wait for the command's
-    own row, and open the palette again until that has been clicked."""
+    """Opens the palette until the command's row has the focus, and then runs it once.
 
-    def clicked():
+    The palette closes when anything else takes the focus, as an editor that is still opening does,
+    and lists only the commands that were there when it opened.
+    """
+    row = page.locator(".quick-input-list .monaco-list-row.focused", has_text=title)
+
+    def is_offered():
         with suppress(playwright.TimeoutError):
             page.keyboard.press("F1")
             page.locator(".quick-input-box input").fill(f">{title}", timeout=ATTEMPT * 1000)
-            page.get_by_role("option", name=title).first.click(timeout=ATTEMPT * 1000)
+            row.wait_for(timeout=ATTEMPT * 1000)
             return True
 
-    wait_for(clicked)
+    wait_for(is_offered)
+    page.keyboard.press("Enter")
 
 
 def python_at(project, script):
