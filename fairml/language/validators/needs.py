@@ -83,7 +83,7 @@ def require_known_groups(facts: Facts, call: Call, diagnostics: Diagnostics) -> 
 
 def require_no_text(facts: Facts, call: Call, diagnostics: Diagnostics) -> None:
     for name in facts.text_features[:1]:
-        message = f"`{call.name.text}` cannot work on free text, and {as_code(name.text)} is that."
+        message = f"`{call.name.text}` cannot work on the free text in {as_code(name.text)}."
         fix = "Remove it, or keep the text out of the features."
         if entry_for(call, ANALYSES):
             fix = "Remove it. `fairml predict --reasons 4` explains a decision by its words."

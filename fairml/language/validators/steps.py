@@ -180,6 +180,8 @@ def _check_scores(steps: Sequence[_Step], facts: Facts, diagnostics: Diagnostics
                 f"`{entry.name}` needs scores, and {as_code(source.text)} gives only decisions."
             )
             fix = "Use `EqualizedOdds` or `auto`, which need none, or give it scores to work on."
+            if any(source is earlier.name for earlier, _ in steps):
+                fix = "Give each its own `mitigation` clause."
             see = (source.span, "no scores here")
             diagnostics.error("conflict", call.name.span, message, fix, see=see)
             return
