@@ -31,7 +31,7 @@ def contributions(scores: Scores, rows: int, inputs: int) -> tuple[Array, float]
     parts = _additive(found, inputs, logistic=False)
     if found.min() >= 0 and found.max() <= 1:
         parts = np.where(np.isnan(parts), _additive(found, inputs, logistic=True), parts)
-    for row in np.flatnonzero(np.isnan(parts).any(axis=1)):
+    for row in np.flatnonzero(np.isnan(parts).any(axis=1)).tolist():
         parts[row] = _shapley(partial(_of_one_row, scores, row), inputs)
     return parts, float(found[0, 0])
 

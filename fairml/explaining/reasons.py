@@ -97,7 +97,7 @@ def _beyond_the_score(predictor: Predictor, rows: Rows, decided: Prediction) -> 
     for code in range(len(rows.group_names)):
         other = predictor.predict(_in_group(rows, code))
         differs |= ~np.isclose(other.decision if other.chance is None else other.chance, chance)
-    for row in np.flatnonzero(differs):
+    for row in np.flatnonzero(differs).tolist():
         stated[row].append((GROUP_RULE, _group_name(rows, row), np.nan))
     return stated
 

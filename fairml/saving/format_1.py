@@ -7,7 +7,6 @@ from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from fairml import runtime
 from fairml.data.new_rows import NewRowsReader
 from fairml.methods import NullspaceProjection
 from fairml.predictors import FittedEstimator
@@ -41,7 +40,7 @@ def _estimator(stored: dict[str, Any]) -> FittedEstimator:
 
 def _projection(stored: dict[str, Any]) -> NullspaceProjection:
     projection = NullspaceProjection()
-    vars(projection).update(stored)
+    projection.__dict__.update(stored)
     return projection
 
 
@@ -84,7 +83,7 @@ def _module(name: str) -> ModuleType:
         if name.startswith(old):
             return import_module(new + name.removeprefix(old))
     # Whatever a script used of the runtime's inner modules, the runtime itself offers.
-    return runtime if name.startswith("fairml.runtime") else import_module(name)
+    return import_module("fairml.runtime" if name.startswith("fairml.runtime") else name)
 
 
 def _upgrading(today: type, upgrade: Callable[[dict[str, Any]], Any]) -> type:
