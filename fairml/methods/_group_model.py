@@ -58,7 +58,11 @@ def group_chances(
 
 def _drawn(shares: Any, random: np.random.Generator) -> Array:
     """A group for each row, drawn where it is estimated. An unknown one comes after the last."""
-    return (random.random((shares.shape[0], 1)) >= shares.toarray().cumsum(axis=1)).sum(axis=1)
+    rows, groups = shares.shape
+    shares = shares.sorted_indices()
+    reached = np.r_[0, shares.data.cumsum()]
+    entry = np.searchsorted(reached, reached[shares.indptr[:-1]] + random.random(rows), "right") - 1
+    return np.where(entry < shares.indptr[1:], np.r_[shares.indices, groups][entry], groups)
 
 
 def _linear() -> Any:

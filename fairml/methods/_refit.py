@@ -13,13 +13,14 @@ from scipy import special
 
 from fairml.methods._aim import Aim
 from fairml.methods._calibration import Calibration
+from fairml.methods._criteria import Outcome
 from fairml.methods._cutoffs import cutoff_for_rate, cutoffs_and_sums, spread_out
 from fairml.methods._group_model import group_chances
 from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
 from fairml.methods._multipliers import Beliefs
 from fairml.methods._rates import reads_labels
-from fairml.methods._search import Outcome, Search, Way
+from fairml.methods._search import Search, Way
 from fairml.methods._search_report import SearchReport
 from fairml.methods._shifts import cutoffs_to_try
 
@@ -98,53 +99,49 @@ class Refit:
             seed=seed,
         )
         expected = self.calibration(self._training_scores())
-        own = (
-            train.label[:, None] == np.arange(train.classes)
-            if train.classes
-            else train.label[:, None]
-        )
-        self.on_train = self._beliefs(
-            held_out, expected + _OWN_LABELS * (own - expected), groups[0]
-        )
-        self.search = Search(
-            aim, held_out, self._beliefs(held_out, self.calibration(scores), groups[1])
-        )
+        own = train.label[:, None]
+        own = own == np.arange(train.classes) if train.classes else own
+        expected += _OWN_LABELS * (own - expected)
+        self.on_train = self._beliefs(held_out, expected, groups[0])
+        beliefs = self._beliefs(held_out, self.calibration(scores), groups[1])
+        self.search = Search(aim, held_out, beliefs)
 
-    def run(self, most_refits: int, explore: bool = True) -> tuple[Refitted, SearchReport]:
+    def run(self, most_refits: int) -> tuple[Refitted, SearchReport]:
         search = self.search
         ideal = search.best(self._ideal, rounds=8)
         settled = search.state
-        payoffs = ideal.rule
-        ways = self._ways(self.plain, self.plain_outputs, payoffs)
-        found = [max((search.judge(*way) for way in ways), key=search.rank)]
-        if not (search.is_safe(found[0]) and ideal.worth - found[0].worth < _WASTE / 2):
-            # Where even the rule fails, more refits would not help.
-            rounds = 1 if ideal.excess > _HOPELESS else most_refits
-            found.append(search.refine(self._refitted, rounds, _WASTE)[0])
-            # The model may fall short of a watched metric that the rule itself met.
-            for share in (0.5, 0):
-                short = (found[-1].slack < 0)[search.limits.watched].any() and not ideal.excess
-                if short and share < search.margin_share and self.refits < most_refits:
-                    search.margin_share = share
-                    found.append(search.refine(self._refitted, 1, _WASTE)[0])
+        ways = self._ways(self.plain, self.plain_outputs, ideal.rule)
+        plain = max((search.judge(*way) for way in ways), key=search.rank)
+        found = [plain]
+        if not (search.is_safe(plain) and ideal.worth - plain.worth < _WASTE / 2):
+            found += self._refits(ideal, most_refits)
         found = list(map(search.judge_again, found))
         if search.aim.task == "binary" and not any(map(search.is_safe, found)):
-            # A threshold far from the best costs more, but may be what meets the bounds.
-            found += [
-                search.judge(
-                    search.coded(own.scores > cutoff),
-                    replace(own, cutoff=float(cutoff)),
-                    own.scores,
-                )
-                for own in [each.rule for each in found]
-                for cutoff in cutoffs_to_try(
-                    replace(search.aim, threshold=None), own.scores, self.held, 100
-                )
-            ]
+            found += [self._at_any_threshold(each.rule) for each in found]
         best = max(found, key=search.rank)
         search.state = settled
-        report = SearchReport.of(search, best, self._ideal if explore else None)
-        return self._result(best), report
+        return self._result(best), SearchReport.of(search, best, self._ideal)
+
+    def _refits(self, ideal: Outcome, most: int) -> Iterator[Outcome]:
+        search = self.search
+        # Where even the rule fails, more refits would not help.
+        last, _ = search.refine(self._refitted, 1 if ideal.excess > _HOPELESS else most, _WASTE)
+        yield last
+        # The model may fall short of a watched metric that the rule itself met.
+        for share in (0.5, 0):
+            short = (last.slack < 0)[search.limits.watched].any() and not ideal.excess
+            if short and share < search.margin_share and self.refits < most:
+                search.margin_share = share
+                last, _ = search.refine(self._refitted, 1, _WASTE)
+                yield last
+
+    def _at_any_threshold(self, own: _Candidate) -> Outcome:
+        """A threshold far from the best costs more, but may be what meets the bounds."""
+        search = self.search
+        cutoffs = cutoffs_to_try(replace(search.aim, threshold=None), own.scores, self.held, 100)
+        ways = ((own.scores > cutoff, replace(own, cutoff=float(cutoff))) for cutoff in cutoffs)
+        outcomes = (search.judge(search.coded(way), rule, own.scores) for way, rule in ways)
+        return max(outcomes, key=search.rank)
 
     def _result(self, best: Outcome) -> Refitted:
         chosen: _Candidate = best.rule

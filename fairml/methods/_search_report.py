@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairml.methods._search import Outcome, Realise, Search
+from fairml.methods._criteria import Outcome
+from fairml.methods._search import Realise, Search
 from fairml.methods._trade_off import conflicts, trade_off
 from fairml.results import Conflict, TradeOffPoint
 
@@ -36,7 +37,7 @@ class SearchReport:
         columns = ["requirement", "value", "margin in standard errors"]
         return cls(
             search.objective,
-            chosen.excess == 0 and search.defined,
+            chosen.excess == 0 and bool(search.defined.all()),
             chosen.chance if chosen.excess == 0 else 0.0,
             pd.DataFrame(rows, columns=columns),
             [str(each) for each in aim.requirements if each not in aim.reachable],

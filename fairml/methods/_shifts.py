@@ -9,12 +9,13 @@ from scipy import special
 
 from fairml.methods._aim import Aim
 from fairml.methods._calibration import Calibration
+from fairml.methods._criteria import Outcome
 from fairml.methods._cutoffs import cutoff_for_rate, cutoffs_and_sums, spread_out
 from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
 from fairml.methods._membership import Membership, with_everyone
 from fairml.methods._multipliers import Beliefs
-from fairml.methods._search import Outcome, Search, Way
+from fairml.methods._search import Search, Way
 from fairml.methods._search_report import SearchReport
 
 # How much of the objective random decisions must gain to be preferred to plain ones.
@@ -87,7 +88,7 @@ class ShiftRule:
 
 
 def search_shifts(
-    aim: Aim, scores: Array, people: People, draws: Array | None, explore: bool = True
+    aim: Aim, scores: Array, people: People, draws: Array | None
 ) -> tuple[ShiftRule, SearchReport]:
     """With `draws`, a uniform number for each row, lots are drawn where that clearly pays."""
     held_out = HeldOut(people)
@@ -124,7 +125,7 @@ def search_shifts(
         safer = drawn.chance > best.chance + _CLEARLY_SAFER
         if not drawn.excess and (best.excess or safer or gain > WORTH_A_DRAW):
             best, realise = drawn, by_lot
-    return best.rule, SearchReport.of(search, best, realise if explore else None)
+    return best.rule, SearchReport.of(search, best, realise)
 
 
 def search_threshold(aim: Aim, scores: Array, people: People) -> tuple[float, SearchReport]:

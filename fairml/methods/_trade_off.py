@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fairml.catalog import METRICS
-from fairml.methods._search import Outcome, Realise, Search
+from fairml.methods._criteria import Outcome
+from fairml.methods._search import Realise, Search
 from fairml.results import Conflict, TradeOffPoint
 from fairml.results.ranges import is_ratio
 from fairml.spec.clauses import Requirement

@@ -12,5 +12,7 @@ def test_the_examples_of_the_python_page_run_and_do_what_it_says():
     assert names["search"].within_bounds_
     assert names["fair"].report_.within_bounds
     by_sex = [names["approved"][names["sex"] == sex].mean() for sex in "fm"]
-    assert by_sex[0] / by_sex[1] > 0.8
+    plain = names["LogisticRegression"]().fit(names["X"], names["y"]).predict(names["X"])
+    before = [plain[names["sex"] == sex].mean() for sex in "fm"]
+    assert by_sex[0] / by_sex[1] > before[0] / before[1] + 0.2
     assert names["shortlisted"].sum() == 600

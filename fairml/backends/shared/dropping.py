@@ -10,7 +10,8 @@ from fairml.backends.shared.searched import Recalibrated
 from fairml.backends.shared.searching import Validation
 from fairml.errors import FairMLError
 from fairml.methods import SearchReport
-from fairml.methods._search import Outcome, Search
+from fairml.methods._criteria import Outcome
+from fairml.methods._search import Search
 from fairml.methods._shifts import cutoffs_to_try, judging
 from fairml.notes import Table
 from fairml.predictors import Predictor
