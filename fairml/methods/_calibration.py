@@ -1,13 +1,14 @@
 """From a model's output to what is expected of the label, as held-out rows show it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy import sparse, special
-from sklearn.linear_model import LogisticRegression, Ridge
+from scipy import special
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from fairml.errors import FairMLError
+from fairml.methods._aim import Aim
 from fairml.methods._held_out import People
 from fairml.methods._inputs import Array
 
@@ -18,7 +19,7 @@ _LEAST_SLOPE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A linear model of the scores and, optionally, the groups.
+    """A linear model of the scores. It leaves the groups out, so that only a gap moves them apart.
 
     Scores are one number for each row, or a probability for each of several classes.
     """
@@ -32,16 +33,16 @@ class Calibration:
     intercepts: Array
 
     @classmethod
-    def fit(cls, scores: Array, people: People, members: Any = None) -> Self:
+    def fit(cls, scores: Array, people: People) -> Self:
         known, classes = people.labelled, people.classes
         if classes and ((scores >= 0) & (scores <= 1)).all():
             empty = cls(classes, None, 1.0, np.zeros(0), np.zeros(0))
         else:
             empty = cls(classes, scores.mean(), scores.std() or 1.0, np.zeros(0), np.zeros(0))
-        terms = empty._terms(scores, members)[np.flatnonzero(known)]
+        terms = empty._terms(scores)[known]
         label, weight = people.label[known], people.weight[known] / people.weight[known].mean()
         if not classes:
-            line = Ridge(solver="sparse_cg", tol=1e-8).fit(terms, label, weight)
+            line = LinearRegression().fit(terms, label, weight)
             return replace(empty, slopes=line.coef_[:, None], intercepts=np.r_[line.intercept_])
         if len(np.unique(label)) < 2:
             raise FairMLError(
@@ -59,19 +60,24 @@ class Calibration:
             slopes[0, 1] = max(slopes[0, 1], _LEAST_SLOPE)
         return replace(empty, slopes=slopes, intercepts=intercepts)
 
-    def linear(self, scores: Array, members: Any = None) -> Array:
-        return self._terms(scores, members) @ self.slopes + self.intercepts
+    def linear(self, scores: Array) -> Array:
+        return self._terms(scores) @ self.slopes + self.intercepts
 
-    def __call__(self, scores: Array, members: Any = None) -> Array:
+    def __call__(self, scores: Array) -> Array:
         """Each class's chance, or the expected number, with a row for each row."""
-        linear = self.linear(scores, members)
+        linear = self.linear(scores)
         return special.softmax(linear, axis=1) if self.classes else linear
 
-    def _terms(self, scores: Array, members: Any) -> Any:
+    def applied_to(self, aim: Aim) -> Aim:
+        """The aim, with a threshold on the scores turned into one on the chance of the label."""
+        if aim.threshold is None:
+            return aim
+        return replace(aim, threshold=float(self(np.r_[aim.threshold])[0, 1]))
+
+    def _terms(self, scores: Array) -> Array:
         if self.centre is not None:
             terms = (scores - self.centre) / self.spread
         else:
             squeezed = _SQUEEZE + (1 - 2 * _SQUEEZE) * scores.clip(0, 1)
             terms = special.logit(squeezed) if scores.ndim == 1 else np.log(squeezed)
-        terms = terms.reshape(len(scores), -1)
-        return terms if members is None else sparse.hstack([terms, members[:, 1:]], "csr")
+        return terms.reshape(len(scores), -1)

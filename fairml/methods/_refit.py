@@ -84,8 +84,7 @@ class Refit:
         self.plain_outputs = trainer.outputs(self.plain, held_out=True)
         scores = self.plain_outputs[1]
         self.calibration = Calibration.fit(scores, held)
-        if aim.threshold is not None:
-            aim = replace(aim, threshold=float(self.calibration(np.r_[aim.threshold])[0, 1]))
+        aim = self.calibration.applied_to(aim)
 
         held_out = HeldOut(held)
         aim.check_sides(held_out)

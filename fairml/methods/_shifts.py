@@ -58,7 +58,7 @@ class ShiftRule:
     ) -> Shifted:
         pairs = zip(memberships, self.names, strict=True)
         members = with_everyone([each.in_order_of(names) for each, names in pairs])
-        return self.apply(self.calibration.linear(scores, members), members, draws)
+        return self.apply(self.calibration.linear(scores), members, draws)
 
     def apply(self, linear: Array, members: Any, draws: Array | None) -> Shifted:
         classes = self.calibration.classes
@@ -91,11 +91,9 @@ def search_shifts(
     aim: Aim, scores: Array, people: People, draws: Array | None
 ) -> tuple[ShiftRule, SearchReport]:
     """With `draws`, a uniform number for each row, lots are drawn where that clearly pays."""
-    held_out = HeldOut(people)
-    members, unit = held_out.members, people.scale
-    calibration = Calibration.fit(scores, people, members)
-    linear = calibration.linear(scores, members)
-    search = _search(aim, held_out, calibration, scores, members)
+    search, calibration = search_on(aim, scores, people)
+    held_out, unit = search.held_out, search.unit
+    members, linear = held_out.members, calibration.linear(scores)
     names = tuple(each.names for each in people.memberships)
     empty = ShiftRule(names, calibration, np.zeros(0), held_out.unlabelled, unit)
 
@@ -130,7 +128,7 @@ def search_shifts(
 
 def search_threshold(aim: Aim, scores: Array, people: People) -> tuple[float, SearchReport]:
     """The best cut-off that is the same for everyone."""
-    search = judging(aim, scores, people)
+    search, _ = search_on(aim, scores, people)
     cutoffs = cutoffs_to_try(aim, scores, people)
 
     def best() -> Outcome:
@@ -151,26 +149,17 @@ def cutoffs_to_try(aim: Aim, scores: Array, people: People, most: int = 400) -> 
     return spread_out(cutoffs_and_sums(scores, people.weight)[0], most)
 
 
-def judging(aim: Aim, scores: Array, people: People) -> Search:
-    """A search to judge given decisions with. `scores` say what to expect of the labels."""
-    return _search(aim, HeldOut(people), Calibration.fit(scores, people), scores, None)
-
-
-def _search(
-    aim: Aim, held_out: HeldOut, calibration: Calibration, scores: Array, members: Any
-) -> Search:
+def search_on(aim: Aim, scores: Array, people: People) -> tuple[Search, Calibration]:
+    """A search that knows each row's groups, and expects of the labels what the scores say."""
+    held_out, calibration = HeldOut(people), Calibration.fit(scores, people)
     aim.check_sides(held_out)
-    expected = calibration(scores, members)
+    expected = calibration(scores)
     if aim.task == "regression":
         estimate = expected[:, 0] / held_out.people.scale
         beliefs = Beliefs.of_known_groups(held_out.members, np.ones_like(expected), estimate)
     else:
         beliefs = Beliefs.of_known_groups(held_out.members, held_out.label_chances(expected))
-    if aim.threshold is not None:
-        # The chance of the favourable label at which the model's own score is the threshold.
-        at = calibration(np.full(len(scores), aim.threshold), members)[:, 1]
-        aim = replace(aim, threshold=float(held_out.weight @ at))
-    return Search(aim, held_out, beliefs)
+    return Search(calibration.applied_to(aim), held_out, beliefs), calibration
 
 
 def _lots_may_help(search: Search, best: Outcome, scores: Array) -> bool:

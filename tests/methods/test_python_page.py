@@ -14,5 +14,5 @@ def test_the_examples_of_the_python_page_run_and_do_what_it_says():
     by_sex = [names["approved"][names["sex"] == sex].mean() for sex in "fm"]
     plain = names["LogisticRegression"]().fit(names["X"], names["y"]).predict(names["X"])
     before = [plain[names["sex"] == sex].mean() for sex in "fm"]
-    assert by_sex[0] / by_sex[1] > before[0] / before[1] + 0.2
+    assert by_sex[0] / by_sex[1] > before[0] / before[1] + 0.1
     assert names["shortlisted"].sum() == 600

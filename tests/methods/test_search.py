@@ -95,6 +95,13 @@ def test_each_unprivileged_group_is_held_to_a_two_sided_bound():
     assert 0.8 < (shares / shares[0]).min() < 0.95
 
 
+def test_groups_are_not_treated_differently_where_no_gap_needs_it():
+    X, _, y, groups = people(3000)
+    # The score misses what the group says about the label, so a shift would raise accuracy.
+    decided, _ = shifted(X[:, 0], y, groups["first"], require={PARITY: (None, 0.3)})
+    assert X[decided == 0, 0].max() < X[decided == 1, 0].min()
+
+
 def test_a_rate_is_kept_exactly():
     _, log_odds, y, groups = people(3000)
     decided, _ = shifted(log_odds, y, groups["first"], require={PARITY: (None, 0.08)}, rate=0.2)
@@ -148,6 +155,7 @@ def test_the_trade_off_is_what_each_bound_gives():
     assert other["objective"] == pytest.approx((decided == y).mean(), abs=0.004)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
 def test_conflicts_come_with_the_nearest_bounds_that_can_be_met(metric):
     _, log_odds, y, groups = people(4000)
@@ -189,11 +197,13 @@ def refitted():
     return clone(model).fit(X, labels, sensitive_features=groups)
 
 
-def test_a_refit_meets_both_groupings_on_new_rows_at_nearly_the_best_accuracy(refitted):
+def test_a_refit_closes_both_groupings_gaps_at_nearly_the_best_accuracy(refitted):
     X, _, y, groups = people(40_000, seed=1)
     decided = refitted.predict(X) == "approved"
     reached = max(gap(decided, groups[column]) for column in groups)
-    assert 0.03 < reached < 0.1
+    # One sample may be unlucky by a standard error, 0.02. How often it is has a test of its own.
+    assert refitted.report_.requirements["value"].item() < 0.07
+    assert 0.03 < reached < 0.12
     # The best linear rules give less weight to the two proxies.
     rivals = (X @ [1.8, a, b] > 0 for a in np.linspace(0, 0.4, 9) for b in np.linspace(0, 0.4, 9))
     allowed = (d for d in rivals if max(gap(d, groups[c]) for c in groups) <= reached)

@@ -12,7 +12,7 @@ from fairml.errors import FairMLError
 from fairml.methods import SearchReport
 from fairml.methods._criteria import Outcome
 from fairml.methods._search import Search
-from fairml.methods._shifts import cutoffs_to_try, judging
+from fairml.methods._shifts import cutoffs_to_try, search_on
 from fairml.notes import Table
 from fairml.predictors import Predictor
 from fairml.steps.learner import Fitted
@@ -38,7 +38,7 @@ def drop_features(held: Validation, up_to: int, width: int) -> Predictor:
             f"limit is {MOST_FITS:,}. Lower up_to or width, or name fewer `features`."
         )
     plain = learner.fit(train, held.validation)
-    search = judging(held.aim, held.outputs(plain)[1], held.people)
+    search, _ = search_on(held.aim, held.outputs(plain)[1], held.people)
     best = _judged(held, search, _Trial((), plain, learner.fits[-1]))
     lines, leaders = [_line(search, best)], [best.rule.dropped]
     for _ in range(rounds):
