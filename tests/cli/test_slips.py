@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from support import fairml, planted_model
 
-from fairml import load
 from fairml.cli.faults import reporting_faults
 
 PLAIN = "classifier LogisticRegression"
@@ -55,14 +54,14 @@ def test_a_slip_is_told_its_cure(tmp_path, monkeypatch, call, said):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.fairml", "people.csv"]
 
 
-def test_a_variant_that_missed_its_requirements_warns_wherever_it_is_loaded(run, tmp_path):
+def test_a_variant_that_missed_its_requirements_decides_only_when_told_to(run, tmp_path):
     run("require accuracy >= 0.5")
     assert fairml("predict", "my results", "people.csv").stderr == ""
     manifest = tmp_path / "my results" / "models" / "hiring" / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"passed": False}))
-    assert "did not meet" in fairml("predict", "my results", "people.csv").stderr
-    with pytest.warns(UserWarning, match="did not meet its requirements"):
-        load("my results")
+    refused = fairml("predict", "my results", "people.csv")
+    assert (refused.exit_code, "--allow-failed" in refused.stderr) == (2, True)
+    assert fairml("predict", "my results", "people.csv", "--allow-failed").exit_code == 0
 
 
 def test_predict_takes_the_layout_options_that_its_errors_advise(run, tmp_path):

@@ -6,8 +6,10 @@ import socket
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 from support import planted_model, planted_table, run_model
 
+import fairml
 from fairml.errors import FairMLError
 
 distributed = pytest.importorskip("distributed")
@@ -44,6 +46,27 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(cluster,
 
     assert numbers(run_model(model, tmp_path, scheduler=address, progress=kill_midway)) == local
     assert killed == [True]
+
+
+def test_a_model_and_the_searches_give_the_local_results_on_a_cluster(cluster):
+    table = planted_table()
+    prod = LogisticRegression().fit(table[["merit", "proxy"]], table["hired"])
+    model = """dataset d { model prod label hired favorable "yes" protected sex privileged "male" }
+        experiment e on d {
+          prediction prod favorable > 0.5 classifier LogisticRegression
+          mitigation auto mitigation DropFeatures(up_to = 1) mitigation ExponentiatedGradient
+          require disparate_impact in 0.7..1.4 require accuracy >= baseline - 0.1
+        }
+        experiment networks on d {
+          classifier NeuralNetwork(epochs = 2) mitigation LEACE mitigation FairBatch(epochs = 2)
+        }"""
+    given = {"data": {"d": table}, "models": {"prod": prod}}
+    local = fairml.run(model, jobs=1, **given)
+    assert local.failures == []
+    there = fairml.run(model, scheduler=cluster.scheduler_address, **given)
+    assert numbers(there.results) == numbers(local.results)
+    assert there.selected.predict(table).equals(local.selected.predict(table))
+    assert cluster.scheduler.n_tasks > 0
 
 
 def test_the_files_of_an_audit_go_to_the_cluster(cluster, tmp_path):

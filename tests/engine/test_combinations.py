@@ -28,9 +28,10 @@ def test_a_further_dataset_is_not_judged_on_rows_that_were_learnt(tmp_path):
     measured = record(results, "measures", split="test on north", metric="accuracy")
     assert measured["value"] == pytest.approx(tree.score(fresh[["merit"]], fresh["hired"]))
     left_out = (table["region"] == "north").sum() - len(fresh)
-    assert results["studies"][0]["warnings"] == [
-        f"`test on north` leaves out the rows that are training or validation rows: {left_out}."
-    ]
+    (warning,) = results["studies"][0]["warnings"]
+    assert warning.startswith("`test on north` leaves out the rows that are training or validation")
+    assert warning.endswith(f": {left_out}.")
+    assert results["studies"][0]["splits"][-1]["seen"] == left_out
 
 
 def test_a_further_dataset_of_training_rows_alone_is_refused(tmp_path):
@@ -46,10 +47,12 @@ def test_other_spellings_and_unlabelled_rows_of_a_further_dataset_are_told(tmp_p
     later.to_csv(tmp_path / "later.csv", index=False)
     text = planted_model(tmp_path, f"{LINEAR} test on later")
     text += 'dataset later extends people { source "later.csv" protected sex privileged "m" }'
-    category, group, unlabelled = run_model(text, tmp_path)["studies"][0]["warnings"]
-    assert '"region" has a category that was not learnt in 190 of 190 rows' in category
-    assert '"sex" has a group that was not learnt in 190 of 190 rows' in group
-    assert unlabelled == "`test on later` leaves out the rows without a label: 10."
+    results = run_model(text, tmp_path)
+    category, group = results["studies"][0]["warnings"]
+    assert '"region" has a category that was not learnt in 200 of 200 rows' in category
+    assert '"sex" has a group that was not learnt in 200 of 200 rows' in group
+    accuracy = record(results, "measures", split="test on later", metric="accuracy")
+    assert (accuracy["rows"], accuracy["left_out"]) == (190, {"unlabelled": 10})
 
 
 def test_predict_warns_of_categories_and_groups_that_were_not_learnt(tmp_path):
@@ -115,7 +118,11 @@ def test_a_split_in_time_that_units_undo_is_told(tmp_path):
 
 def test_closest_across_backends_measures_from_the_optimum_of_all_variants():
     def run(*objectives):
-        select = {"direction": "closest", "metric": "accuracy", "gap": "equal_opportunity_gap"}
+        select = {
+            "direction": "closest",
+            "metric_name": "accuracy",
+            "gap_name": "equal_opportunity_gap",
+        }
         common = {"study": "s", "repeat": 0, "qualifies": True}
         return {
             "studies": [{"study": "s", "rounds": 1, "select": select, "requirements": []}],
