@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from fairml.errors import FairMLError
 from fairml.fits.costs import cost_of, repay_workers
-from fairml.fits.variants import expand
+from fairml.fits.variants import expand, round_count
 from fairml.fits.workers import Workers
 from fairml.plan import Plan
 from fairml.reading import locate
@@ -24,8 +24,7 @@ def start_workers(plan: Plan, script: str, workers: Workers) -> None:
             for variant in expand(study):
                 families[variant.shared_fit].append(variant)
             cells = _size_of(study.dataset) // BYTES_PER_CELL
-            rounds = study.repeat * getattr(study.dataset.split, "count", 1)
-            costs = [cost_of(family, cells) for family in families.values()] * rounds
+            costs = [cost_of(family, cells) for family in families.values()] * round_count(study)
             if repay_workers(costs):
                 workers.start(len(costs), [*_imports_of(script), "fairml.fits.fitting"])
 

@@ -41,5 +41,6 @@ def existing_steps(experiment: Experiment, data: Data) -> Iterator[Existing]:
             in_use=Step(name, UsePrediction(prediction), "own"),
             inner=Step(name, UsePrediction(prediction, calibrate=in_points), "own"),
             scored=scored,
+            needs_group=data.needs_group(decisions.column),
             cutoff=test.value if isinstance(test, Compare) else None,
         )

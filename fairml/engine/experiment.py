@@ -25,7 +25,7 @@ from fairml.engine.summaries import summaries
 from fairml.engine.test_on import cautions, split_name
 from fairml.fits.cache import FitCache
 from fairml.fits.options import Options
-from fairml.fits.variants import Variant, expand
+from fairml.fits.variants import Variant, expand, round_count
 from fairml.fits.workers import Workers
 from fairml.measure import refuse_open_sides
 from fairml.notes import Subject
@@ -71,7 +71,7 @@ class ExperimentRun:
 
     @cached_property
     def first_round(self) -> RoundRun:
-        return self._start(next(self._rounds))
+        return next(self._rounds_from(0))
 
     def fit(self, variants: Sequence[Variant], workers: Workers) -> None:
         """Fit these variants in the first round, unless they have been."""
@@ -90,7 +90,7 @@ class ExperimentRun:
             self._options.progress(self.experiment.name, done, len(lacking))
 
     def finish(self, workers: Workers) -> StudyOutput:
-        """Do whatever has not been done yet."""
+        """Do whatever has not been done yet. It can be called once."""
         study, data, first = self.experiment, self.data, self.first_round
         record, tables = self._record(first.round), empty_tables()
         sources = [
@@ -127,29 +127,25 @@ class ExperimentRun:
         tables["proxies"] += [{"study": study.name} | proxy for proxy in found]
         return output
 
-    @cached_property
-    def _rounds(self) -> Iterator[Round]:
-        return rounds(self.experiment, self.data, self.further, self._options.cache)
-
     def _load(self, dataset: Dataset) -> Data:
         study = self.experiment
         features = trains(study) or reads_features(study) or bool(study.analyses)
         return judged_rows(study, load_for(study, dataset, features=features))
 
-    def _start(self, round_: Round) -> RoundRun:
-        return RoundRun(
-            self.project, self.experiment, round_, self.variants, Path(self._folder.name)
-        )
+    def _rounds_from(self, start: int) -> Iterator[RoundRun]:
+        study, folder = self.experiment, Path(self._folder.name)
+        for round_ in rounds(study, self.data, self.further, self._options.cache, start):
+            yield RoundRun(self.project, study, round_, self.variants, folder)
 
     def _fitted_rounds(self, workers: Workers) -> Iterator[RoundRun]:
         study, first = self.experiment, self.first_round
         count = sum(variant.supported for variant in self.variants)
         done = sum(variant.supported for variant in first.fits)
-        total = count * study.repeat * getattr(study.dataset.split, "count", 1)
+        total = count * round_count(study)
         self._options.progress(study.name, done, total)
         # Enough rounds at a time to keep the workers busy, and no more, for memory's sake.
         at_a_time = -(-2 * joblib.effective_n_jobs(None) // max(count, 1))
-        remaining = chain([first], map(self._start, self._rounds))
+        remaining = chain([first], self._rounds_from(1) if round_count(study) > 1 else ())
         while batch := list(islice(remaining, at_a_time)):
             for _ in self._fit(batch, self.variants, workers):
                 done += 1

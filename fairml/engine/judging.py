@@ -130,14 +130,13 @@ class VariantJudge:
         return fit_cutoff(threshold, score, self.round.parts["validation"], self.experiment)
 
     def _is_given_the_group(self, variant: Variant) -> bool:
-        data = self.round.data
         names = [step.name for step in variant.steps]
         if any(MITIGATIONS[name].group_at_decision for name in names if name in MITIGATIONS):
             return True
         if variant.existing:
-            return data.needs_group(variant.existing.decisions.column)
+            return variant.existing.needs_group
         by_sides = any(ESTIMATORS[name].needs_sides for name in names if name in ESTIMATORS)
-        return by_sides or data.reveals_protected
+        return by_sides or self.round.data.reveals_protected
 
     def _measure(
         self,

@@ -59,7 +59,10 @@ class ProjectRun:
                 if isinstance(study, Audit):
                     self._outputs[study.name] = run_audit(study, self.project.backend_metrics)
                 else:
-                    self._outputs[study.name] = self.experiment(study).finish(workers)
+                    run = self.experiment(study)
+                    # If it is interrupted, the next call starts afresh.
+                    del self._experiments[study.name]
+                    self._outputs[study.name] = run.finish(workers)
                     if self._cache:
                         self._cache.trim()
         return self._outputs[study.name]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -66,15 +67,15 @@ def reads_features(experiment: Experiment) -> bool:
 
 
 def rounds(
-    experiment: Experiment, data: Data, further: Sequence[Data], cache: bool
+    experiment: Experiment, data: Data, further: Sequence[Data], cache: bool, start: int = 0
 ) -> Iterator[Round]:
-    """A round for each repeat and each fold."""
+    """A round for each repeat and each fold, from the one numbered `start`."""
     splits = (
         (seed, parts)
         for seed in range(experiment.seed, experiment.seed + experiment.repeat)
         for parts in split(data, seed, experiment.protect, experiment.ignore_below)
     )
-    for index, (seed, positions) in enumerate(splits):
+    for index, (seed, positions) in islice(enumerate(splits), start, None):
         if "train" not in positions and trains(experiment):
             raise FairMLError(f"{experiment.name} trains a model, but its split has no train part.")
         places = {name: (data, positions[name]) for name in PARTS if name in positions}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fairml.engine.round_run import RoundRun
 from fairml.fits.cache import FitCache, key_of_inputs
 from fairml.fits.costs import cost_of, repay_workers
-from fairml.fits.fitting import Job, Task, fit_task
+from fairml.fits.fitting import FitTask, Job, fit_task
 from fairml.fits.variants import Variant
 from fairml.fits.workers import Workers
 
@@ -33,7 +33,7 @@ def fit_all(
                     continue
                 keys[job] = key
             families[run, job.variant.shared_fit].append(job)
-    tasks = [(run, Task(jobs, run.shared_fit(name))) for (run, name), jobs in families.items()]
+    tasks = [(run, FitTask(jobs, run.shared_fit(name))) for (run, name), jobs in families.items()]
     # The longest go first, so that no worker is left with one at the end.
     tasks.sort(key=lambda task: -_cost(*task))
     if workers.options.jobs or repay_workers(_cost(*task) for task in tasks):
@@ -49,5 +49,5 @@ def fit_all(
             yield run
 
 
-def _cost(run: RoundRun, task: Task) -> int:
+def _cost(run: RoundRun, task: FitTask) -> int:
     return cost_of((job.variant for job in task.jobs), run.round.inputs.train.matrix.size)

@@ -92,14 +92,14 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class FitTask:
     """Variants that start from the same fit, with that fit if it has been made already."""
 
     jobs: Sequence[Job]
     start: tuple[Variant, Fit] | None = None
 
 
-def fit_task(task: Task, inputs: FitInputs) -> list[list[Fit]]:
+def fit_task(task: FitTask, inputs: FitInputs) -> list[list[Fit]]:
     """For each job its fit, or a fit for each goal if a step aims at the threshold."""
     inputs = inputs.read_only()
     earlier: dict[Hashable, Fitted] = {}

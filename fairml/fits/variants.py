@@ -10,6 +10,7 @@ from typing import Any
 from fairml.catalog import MITIGATIONS
 from fairml.results import Call, Keys, Steps, call_of
 from fairml.spec.clauses import Sweep, spell_call
+from fairml.spec.dataset import Folds
 from fairml.spec.study import Decisions, Experiment, Step
 
 Chain = tuple[Step, ...]
@@ -24,6 +25,7 @@ class Existing:
     in_use: Step
     inner: Step
     scored: bool
+    needs_group: bool
     # In the column's own units.
     cutoff: float | None
 
@@ -166,6 +168,11 @@ def expand(experiment: Experiment, existing: Sequence[Existing] = ()) -> list[Va
     written += [Variant(prepare, chain, None) for chain in own]
     variants = (variant for form in written for variant in _sweep(form))
     return list({variant.label(): variant for variant in variants}.values())
+
+
+def round_count(experiment: Experiment) -> int:
+    split = experiment.dataset.split
+    return experiment.repeat * (split.count if isinstance(split, Folds) else 1)
 
 
 def _all_at(stage: str, chain: Chain) -> bool:

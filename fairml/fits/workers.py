@@ -23,7 +23,7 @@ from fairml.phrases import how_to_install
 
 ResultT = TypeVar("ResultT")
 # What holds the script's code, and the data, which several calls may share.
-Call = tuple[Any, Any]
+Arguments = tuple[Any, Any]
 CONNECT_SECONDS = 10
 
 
@@ -44,13 +44,13 @@ class Workers:
     def start(self, tasks: int, modules: Sequence[str] = ()) -> None:
         """Have workers for so many tasks import these modules, while this process goes on."""
         if self.options.scheduler is None:
-            jobs = min(tasks, self.options.jobs or joblib.cpu_count())
+            jobs = min(tasks, joblib.effective_n_jobs(None))
             for _ in range(len(self._local), jobs - 1):
                 self._local.append(LocalWorker(modules, self.folder))
                 self._cleanup.callback(self._local[-1].stop)
 
     def run(
-        self, task: Callable[[Any, Any], ResultT], calls: Sequence[Call]
+        self, task: Callable[[Any, Any], ResultT], calls: Sequence[Arguments]
     ) -> Iterator[tuple[int, ResultT]]:
         """Each call's index and result, as it finishes."""
         if self.options.scheduler is not None:
@@ -60,7 +60,7 @@ class Workers:
         return enumerate(task(*call) for call in calls)
 
     def _shared_out(
-        self, task: Callable[[Any, Any], ResultT], calls: Sequence[Call]
+        self, task: Callable[[Any, Any], ResultT], calls: Sequence[Arguments]
     ) -> Iterator[tuple[int, ResultT]]:
         waiting = deque(enumerate(calls))
         finished: SimpleQueue[tuple[int, bytes] | BaseException] = SimpleQueue()
@@ -139,7 +139,7 @@ def _cluster(address: str) -> Iterator[None]:
 
 
 def _on_cluster(
-    task: Callable[[Any, Any], ResultT], calls: Sequence[Call]
+    task: Callable[[Any, Any], ResultT], calls: Sequence[Arguments]
 ) -> Iterator[tuple[int, ResultT]]:
     parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
     for index, result in parallel(
@@ -153,7 +153,7 @@ def _numbered(index: int, *call: Any) -> tuple[int, bytes]:
     return index, run_pickled(*call)
 
 
-def _next(waiting: deque[tuple[int, Call]]) -> tuple[int, Call] | None:
+def _next(waiting: deque[tuple[int, Arguments]]) -> tuple[int, Arguments] | None:
     try:
         return waiting.popleft()
     except IndexError:

@@ -188,7 +188,9 @@ class Learner:
             sentence = f"{culprit.name} stopped before it converged; allow it more iterations."
             rest.notes.flags.setdefault("not_converged", sentence)
         inner = rest.fits[-1] if rest.fits else Fitted(predictor, (), train)
-        return Fitted(predictor, (rest.notes, *inner.notes), inner.repaired)
+        # Rows that an in-processor relabels for its own fits are no repair of the data.
+        repaired = inner.repaired if step.stage in ("pre", "post") else train
+        return Fitted(predictor, (rest.notes, *inner.notes), repaired)
 
     def _fit_estimator(self, train: Rows) -> Predictor:
         from sklearn.utils.validation import has_fit_parameter

@@ -160,3 +160,20 @@ def test_the_example_in_the_docs_works(tmp_path):
     assert len(namespace["accuracy"]) > 1
     assert set(namespace["decisions"]["prediction"]) <= {"approved", "declined"}
     assert (tmp_path / "out/report.html").exists()
+
+
+def test_an_audit_imports_nothing_that_only_experiments_need():
+    planted_table().to_csv("people.csv", index=False)
+    program = """if True:
+        import sys
+        from fairml import runtime as fm
+        label, sex = fm.Label("hired", fm.OneOf("yes")), fm.Protected("sex", fm.OneOf("male"))
+        data = fm.Dataset(name="d", sources=[fm.Source("people.csv")], label=label, protected=[sex])
+        metrics = [fm.Metric("disparate_impact")]
+        audit = fm.Audit(name="a", dataset=data, protect=[("sex",)], metrics=metrics)
+        fm.run(fm.Project(backend="none", studies=[audit], backend_metrics=None)).save("out")
+        print(*sys.modules)"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert not {"sklearn", "scipy.stats", "fairml.engine.experiment"} & set(done.stdout.split())

@@ -177,3 +177,10 @@ def test_a_constraint_by_column_reaches_its_feature():
         steps = np.diff(model.predict(new)["score"]) * sign
         assert steps.min() >= 0
         assert (steps.max() > 0) == (sign == 1)
+
+
+def test_the_repaired_labels_are_those_of_the_repair_and_not_of_a_later_refit():
+    study = """classifier LogisticRegression mitigation Reweighing then FairRefit
+        require disparate_impact in 0.8..1.25"""
+    found = records(run(study), "measures", split="train", metric="disparate_impact")
+    assert [each["value"] == pytest.approx(1) for each in found] == [False, True]
