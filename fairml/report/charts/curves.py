@@ -9,6 +9,7 @@ from fairml.report.blocks import Figure, Key, Line, Mark, Plot, Style
 from fairml.report.charts import styles
 from fairml.report.charts.axes import band_keys, lines, scale_for
 from fairml.report.scale import SHARES, Scale
+from fairml.report.view import vocabulary
 from fairml.report.view.estimate import Estimate
 from fairml.report.view.metric import Measure
 from fairml.report.view.study import Study
@@ -129,9 +130,10 @@ def cutoffs(study: Study) -> Figure | None:
         plots.append(
             Plot(Scale(0, 1), up, "Cut-off", words.capital(study.title(measure)), [], drawn)
         )
+    verb = vocabulary.favourable(study, variants[-1]).singular
     legend = [Key(variant.label, style, "line") for variant, style in looks.items()]
     note = (
-        "A score at or above the cut-off gets the favourable outcome. These are the values that "
+        f"The cut-off is the score that decides who {verb}. These are the values that "
         f"other cut-offs would give on {study.shown_rows(variants[-1], split)}. An upright dotted "
         "line is the one in use."
     )
@@ -161,5 +163,7 @@ def calibration(study: Study, variant: Variant, attribute: str) -> Figure | None
         "A score should mean the same in every group: equal scores, equal outcomes. On the dotted "
         "line, a score is the true chance. Bands with few rows stray by chance."
     )
-    plot = Plot(Scale(0, 1), SHARES, "Mean score", "Share with the favourable label", marks, drawn)
+    plot = Plot(
+        Scale(0, 1), SHARES, "Mean score", f"Share {vocabulary.labelled(study)}", marks, drawn
+    )
     return Figure("", [plot], legend, note) if marks else None

@@ -22,7 +22,10 @@ from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant, grouped
 
 _MOST_ROWS = 8
-_READING = "A dot is the value and its line the 95% interval."
+_READING = (
+    "A line is the 95% interval, the values that chance leaves open. Where it crosses a bound, "
+    "the verdict is inconclusive."
+)
 
 
 def _people(study: Study, check: Check, groups: Sequence[str]) -> str:
@@ -38,8 +41,9 @@ def ratio_scale(found: Sequence[Check]) -> Scale:
 
 def _shading(scale: Scale) -> str:
     low = scale.band[0] if scale.band else None
-    bound = "four fifths" if low == FOUR_FIFTHS else f"the bound of {words.short(low or 0)}"
-    return f"The shading starts at {bound}."
+    if low != FOUR_FIFTHS:
+        return "The required range is shaded."
+    return "The shading starts at four fifths: US guidelines take less as a sign of adverse impact."
 
 
 def _ratios(study: Study, variant: Variant, attribute: str) -> list[Check]:
@@ -182,8 +186,9 @@ def before_and_after(study: Study, variant: Variant) -> Table:
         Column("After" if baseline else "Value"),
         Column("Verdict", "text"),
     ]
-    note = "Lines are one standard deviation" if study.rounds > 1 else "Lines are 95% intervals"
-    note += ", and a range is shaded." + (f" “Before” is {baseline.label}." if baseline else "")
+    note = "A line is one standard deviation each way." if study.rounds > 1 else _READING
+    note += " A range is shaded." * any(study.band(measure) for measure in measures)
+    note += f" “Before” is {baseline.label}." if baseline else ""
     note = " ".join(
         [note, *dict.fromkeys(vocabulary.meaning(study, variant, m) for m, _ in measures)]
     )

@@ -41,10 +41,12 @@ def performance(study: Study, variant: Variant) -> list[str]:
         old = baseline.estimate(measure, study.split) if baseline else None
         if new is None:
             continue
+        name = measure.metric.heading
+        name += f", in {study.record['label']}," * (measure.metric.name == "mean_absolute_error")
         if old is None or old.value is None or new.value is None:
-            said.append(f"{measure.metric.heading} is {new.in_full}.")
+            said.append(f"{name} is {new.in_full}.")
             continue
-        told = f"{measure.metric.heading} {_moves(measure, old, new)}."
+        told = f"{name} {_moves(measure, old, new)}."
         paired = change(study, variant, measure)
         if (
             paired

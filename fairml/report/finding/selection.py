@@ -113,7 +113,7 @@ def why_it_lost(study: Study, variant: Variant) -> str:
 
 def _outscored(study: Study, variant: Variant) -> str:
     select, winner = study.record["select"], study.selected
-    if select and winner and select["direction"] != "closest":
+    if select and winner and study.rounds == 1 and select["direction"] != "closest":
         measure = Measure(study.metric(select["metric"]), None)
         own, best = (one.estimate(measure, "validation") for one in (variant, winner))
         if own and best and own.value is not None and best.value is not None:

@@ -123,7 +123,11 @@ def contrast(study: Study, check: Check) -> str | None:
     if study.is_binary and rate in ("selection_rate", *_AMONG_LABEL):
         good_label, counts_good = _AMONG_LABEL.get(rate, (None, True))
         a, b = (words.percent(value if counts_good else 1 - value) for value in (first, second))
-        among = "" if good_label is None else f"among those {_labelled(study, good_label)}, "
+        among = (
+            ""
+            if good_label is None
+            else f"among those {'not ' * (not good_label)}{vocabulary.labelled(study)}, "
+        )
         return f"{among}{a} of {one} {verb}, against {b} of {other}"
     a, b = (
         words.percent(value) if named(rate).is_share else words.number(value, fine=True)
@@ -131,12 +135,6 @@ def contrast(study: Study, check: Check) -> str | None:
     )
     name = vocabulary.rate_name(study, check.variant, rate)
     return f"{name} is {a} for {one}, against {b} for {other}"
-
-
-def _labelled(study: Study, favourable: bool) -> str:
-    outcome = study.record["outcome"]
-    state = words.uncapitalised(vocabulary.favourable_label(outcome).title) if outcome else "good"
-    return f"{'labelled' if favourable else 'not labelled'} {state}"
 
 
 def widest_class(study: Study, check: Check) -> tuple[str, GroupClass, GroupClass] | None:

@@ -260,7 +260,7 @@ def calibration(study: Study, variant: Variant, attributes: Sequence[str]) -> li
         Column("Score band", "name"),
         Column("Rows"),
         Column("Mean score"),
-        Column("Favourable labels"),
+        Column(f"Share {vocabulary.labelled(study)}"),
     ]
     return [
         Table(

@@ -52,13 +52,21 @@ def favourable(study: Study, variant: Variant) -> Favourable:
     if outcome is None or (study.is_audit and variant.record["kind"] != "labels"):
         return Favourable.being("selected")
     if variant.record["kind"] == "labels" or _state(outcome["column"], outcome["favorable"]):
-        return favourable_label(outcome)
+        return _of_label(outcome)
     return Favourable.being(f"predicted to have {_test(outcome)}")
 
 
-def favourable_label(outcome: Outcome) -> Favourable:
+def _of_label(outcome: Outcome) -> Favourable:
     state = _state(outcome["column"], outcome["favorable"])
     return Favourable.being(state) if state else Favourable.having(_test(outcome))
+
+
+def labelled(study: Study) -> str:
+    """Those with the favourable label, as in "labelled approved"."""
+    outcome = study.record["outcome"]
+    if outcome is None:
+        return "labelled favourably"
+    return f"labelled {_state(outcome['column'], outcome['favorable']) or _test(outcome)}"
 
 
 def _of_rule(rule: Rule) -> Favourable:
