@@ -134,7 +134,12 @@ def _print_columns(table: Table, columns: Sequence[_Column], console: Console) -
     """Rich's cells cannot span columns, so each run of rows under a heading is its own grid."""
     indent = _INDENT * any(row.heading for row in table.rows)
     widths = _shared_out(columns, console.width - indent)
-    runs = groupby(range(len(table.rows)), key=lambda row: table.rows[row].heading)
+    # In a part of a split table, a row may have nothing to show.
+    shown = [row for row in range(len(table.rows)) if any(c.cells[row] for c in columns[1:])]
+    runs = groupby(
+        shown if len(columns) > 1 else range(len(table.rows)),
+        key=lambda row: table.rows[row].heading,
+    )
     for heading, rows in chain([(None, iter(()))], runs):
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
         grid.show_header = heading is None

@@ -147,7 +147,8 @@ def test_with_confidence_explains_why_a_value_in_range_fails():
 
 
 def test_a_clear_outcome_is_not_called_inconclusive():
-    assert "inconclusive" not in gated(0.5, 0.4, 0.6, "outside", False).finding
+    page = gated(0.5, 0.4, 0.6, "outside", False)
+    assert "inconclusive" not in " ".join([page.verdict, *page.points.values()])
 
 
 def test_an_undefined_value_comes_with_its_reason():

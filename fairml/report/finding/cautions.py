@@ -2,7 +2,9 @@
 
 from fairml.report import words
 from fairml.report.view.study import Study
-from fairml.report.view.variant import Variant
+from fairml.report.view.variant import Variant, grouped
+
+_MOST_TOLD = 6
 
 
 def cautions(study: Study) -> list[str]:
@@ -53,9 +55,15 @@ def own_models(study: Study) -> list[str]:
 
 
 def withheld(study: Study) -> list[str]:
-    plain = {study.record["label"], *(variant.classifier for variant in study.ran)}
-    names = (one["column"] for one in study.record["withheld"])
-    columns = [words.quoted(name) for name in names if name not in plain]
-    if not (columns and study.trains):
+    """The columns that a reader would not expect to be missing from the features."""
+    if not study.trains or all(variant.record["existing"] for variant in study.ran):
         return []
-    return [f"No classifier is given {words.listing(columns)}. The section “The data” says why."]
+    expected = {study.record["label"], study.record["weight"], study.record["unit"]}
+    expected.update(column for one in study.record["groupings"] for column in one["columns"])
+    expected.update(variant.classifier for variant in study.ran)
+    found = [one for one in study.record["withheld"] if one["column"] not in expected]
+    return [
+        f"{words.listing(words.quoted(one['column']) for one in alike)}: "
+        f"{'each is ' * (len(alike) > 1)}kept from the classifiers, as {reason}."
+        for reason, alike in list(grouped(found, lambda one: one["reason"]).items())[:_MOST_TOLD]
+    ]

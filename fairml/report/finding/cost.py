@@ -148,6 +148,11 @@ def _more_errors(study: Study, pairs: list[tuple[Group, Group]]) -> str:
         f"from {words.number(old, fine=True)} to {words.number(new, fine=True)}"
         for _, _, old, new in (losses[0], losses[-1])
     )
+    if metric.is_share:
+        return (
+            f"Accuracy, which is agreement with the recorded labels, falls most for "
+            f"{losses[0][1]}: it goes {most} for them, and {least} for {losses[-1][1]}."
+        )
     share = "the whole" if losses[1][0] <= 0 else "nearly the whole"
     share = share if losses[1][0] < _SLIGHT * losses[0][0] else "the highest"
     return (

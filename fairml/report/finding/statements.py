@@ -87,6 +87,8 @@ def _as_ratio(study: Study, check: Check, before: Check | None) -> str | None:
     aside = " against ".join(rates[::-1] if value > 1 else rates)
     if before and before.estimate.value is not None:
         aside = f"{_briefly(before)} before"
+    if value > 1 and not check.estimate.misses:
+        return f"{other} {verb} at {_briefly(check)} times the rate of {one} ({aside})"
     if value > 1:
         return f"{one} are behind: {other} {verb} at {_briefly(check)} times their rate ({aside})"
     return f"{one} {verb} at {_briefly(check)} of the rate of {other} ({aside})"
@@ -202,7 +204,7 @@ def evidence(study: Study, check: Check, with_value: bool = False) -> list[str]:
     if check.shortfall and estimate.misses and check.harmed:
         said.append(f"The shortfall is {vocabulary.headcount(study, check.shortfall)}.")
     p = check.p_value if check.p_adjusted is None else check.p_adjusted
-    if p is not None and estimate.misses:
+    if p is not None and (estimate.misses or p >= words.SIGNIFICANCE):
         adjusted = ", adjusted for the number of groups" * (p != check.p_value)
         could = "could" if p >= words.SIGNIFICANCE else "is unlikely to"
         said.append(f"Chance alone {could} explain the difference ({words.p_is(p)}{adjusted}).")

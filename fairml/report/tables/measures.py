@@ -158,9 +158,12 @@ def walk(study: Study, variant: Variant, record: Adjustment) -> Table:
             notes_title="95% interval",
         ),
         Column("The walk", "strip", scale=scale),
-        Column("Reveals the group", note="0 to 1"),
+        Column("Proxy strength"),
     ]
-    note = "Each control's step is the same in whatever order the controls are listed."
+    note = (
+        "A step is the same in whatever order the controls are listed. Proxy strength is how much "
+        "a control gives the group away, from 0 to 1."
+    )
     if odds := record["odds_ratio"]:
         note += f" The adjusted odds ratio is {Estimate.between(odds).in_full}."
     return Table(title, columns, rows, note).without_empty_columns()
