@@ -38,14 +38,16 @@ experiment e on d {
   threshold max f1 over 0.1..0.9 count 5 shared select closest accuracy, disparate_impact
   scale minmax seed 1 repeat 2 analyze SubgroupScan(over = [a, b]) test on later
 }
-audit a on d { prediction x favorable top 30% ignore groups below 2% require accuracy >= 0.5 }
+audit a on d {
+  controls a prediction x favorable top 30% ignore groups below 2% require accuracy >= 0.5
+}
 dataset more {
   source "loans.csv" source "people.csv" join on id missing 0 in age model prod text region
   label age out of income protected tribe probabilities(a = score, b = survey) privileged "a"
 }
 audit b on more {
   prediction prod favorable >= 60% prediction grade favorable "a" among faith != "other"
-  controls race over month(id) about tool = "T" require disparate_impact >= baseline * 0.9 - 1%
+  over month(id) about tool = "T" require disparate_impact >= baseline * 0.9 - 1%
 }
 """
 TOKENS = [token.text for token in tokenize(WHOLE)]
