@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ("studies", "audits", "overhead", "scaling", "editor", "interval_coverage")
+BENCHMARKS = (
+    *("studies", "auto", "audits", "audits_small", "controls", "text"),
+    *("overhead", "scaling", "editor", "interval_coverage"),
+)
 
 
 def main() -> int:
