@@ -100,7 +100,7 @@ def trial(request, people, tmp_path_factory):
         variants = f"classifier NaiveBayes classifier {name}"
         target = "statistical_parity_difference"
     # Either clause selects the method's variant, so that it is the one saved.
-    aims_at_goal = name == "GroupThresholds"
+    aims_at_goal = name in ("GroupThresholds", "GroupShifts", "FairRefit", "DropFeatures")
     goal = f"require {target} in -0.1..0.1" if aims_at_goal else f"select min {target}"
 
     def run(labels, favorable):

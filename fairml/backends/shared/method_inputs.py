@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairml.errors import FairMLError
-from fairml.measure.tally import UNKNOWN_NAME
 from fairml.notes import Table
 from fairml.phrases import first_few
 from fairml.predictors import Prediction, Predictor
+from fairml.results.measures import UNKNOWN_NAME
 from fairml.rows import NEITHER, UNKNOWN, Array, Rows
 from fairml.steps.learner import Learner
 
