@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fairml.errors import FairMLError
 from fairml.names import fold, quoted, suggestion
-from fairml.reading.files import File as File
+from fairml.reading.files import File
 from fairml.reading.numbers import Notation
 from fairml.spec.source import PartName
 

@@ -170,6 +170,11 @@ def test_a_rating_called_average_is_no_row_of_averages(read):
     assert len(read("rating,n\ngood,10\npoor,30\naverage,20\n")) == 3
 
 
+def test_a_space_at_the_end_of_a_line_may_stand_before_an_empty_cell(read):
+    data = read("x 1 \n  y   2\nz \n", {"separator": " "}, columns="gn")
+    assert rows_of(data, "gn") == [["x", 1], ["y", 2], ["z", None]]
+
+
 def test_a_separator_of_several_bytes(read):
     assert rows_of(read('g§n\n"a§b"§1\n', {"separator": "§"}), "gn") == [["a§b", 1]]
 
