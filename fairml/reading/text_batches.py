@@ -161,7 +161,7 @@ class TextReader:
         if b'"' in block:
             block = quoted.sub(self._bare_quotes, block)
         if spaced:
-            runs = rb'("(?:[^"]++|"")*+")|(?<![^\r\n]) +|( ) +'
+            runs = rb'((?<![^ \r\n])"(?:[^"]++|"")*+")|(?<![^\r\n]) +|( ) +'
             block = re.sub(runs, rb"\1\2", block)
         empty = r'SEP(?:[ \t]|\xc2\xa0|"\s*")*+'
         if self._pattern(rf"{empty}(?![^\r\n])").search(block):
