@@ -57,7 +57,7 @@ def exact(value: float) -> str:
 
 def short(value: float) -> str:
     """For an axis, or a bound that was computed."""
-    return exact(float(f"{value:.{6 if abs(value) >= 1000 else 5}g}"))
+    return exact(float(f"{value:.{6 if abs(value) >= 1000 else 4}g}"))
 
 
 def points(share: float) -> str:

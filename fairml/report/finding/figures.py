@@ -7,7 +7,7 @@ from fairml.report.view import checks, vocabulary
 from fairml.report.view.checks import Check
 from fairml.report.view.metric import IMPACT_RATIO, Measure, named
 from fairml.report.view.study import Study
-from fairml.report.view.variant import Variant, is_compared
+from fairml.report.view.variant import Variant, is_compared, rate_of
 
 _MOST = 4
 
@@ -37,11 +37,16 @@ def of_audit(study: Study, lead: Check | None) -> list[KeyFigure]:
 
 def _rates(study: Study, check: Check) -> list[KeyFigure]:
     rate, values = check.rate, (check.harmed_rate, check.favored_rate)
+    if check.metric.entry.needs_controls and len(check.harmed) == len(check.favored) == 1:
+        rate, groups = study.main_rate, study.groups(check.variant, check.attribute or "")
+        raw = {group["group"]: rate_of(group, rate) for group in groups}
+        values = raw.get(check.harmed[0]), raw.get(check.favored[0])
     if rate is None or None in values or not (check.harmed and check.favored):
         return []
     name = vocabulary.rate_name(study, check.variant, rate)
     if rate == "selection_rate":
         name = vocabulary.favourable(study, check.variant).plural
+    name += ", before the controls" * check.metric.entry.needs_controls
     sides = statements.harmed(study, check), statements.favored(study, check)
     return [
         KeyFigure(

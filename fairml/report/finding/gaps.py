@@ -79,7 +79,7 @@ def other_metrics(study: Study, variant: Variant, told: Check | None) -> list[st
     said = []
     for check in missed[:2]:
         before = counterpart(study, check, baseline) if baseline else None
-        clause = sentence(statement(study, check, before))
+        clause = sentence(when(study, check) + statement(study, check, before))
         opened = before is not None and not before.estimate.misses
         said.append(clause + " The mitigation opened this gap." * (opened and variant.is_mitigated))
     if rest := [study.title(check.measure) for check in missed[2:]]:

@@ -51,7 +51,8 @@ def requirements(study: Study) -> list[str]:
 
 
 def _value(study: Study, check: Check) -> str:
-    who = study.by(check.attribute)
+    pooled = max(len(check.harmed), len(check.favored)) > 1
+    who = "pooled " * pooled + study.by(check.attribute)
     if check.group is not None:
         who = f"for {vocabulary.people(study, check.attribute, [check.group])}"
     if check.estimate.value is None:

@@ -101,15 +101,23 @@ def _briefly(check: Check) -> str:
 
 def _with_metric(study: Study, check: Check, before: Check | None) -> str:
     value = check.estimate.text + (f" ({before.estimate.text} before)" if before else "")
-    if check.estimate.stratum is not None:
-        value += f" in {words.quoted(check.estimate.stratum)}"
     if told := contrast(study, check):
         return f"{told}: the {check.metric.title} is {value}"
-    return f"{subject(study, check)} is {value}"
+    return f"{_stratum(check)}{subject(study, check)} is {value}"
+
+
+def _stratum(check: Check) -> str:
+    stratum, column = check.estimate.stratum, check.metric.arguments.get("within")
+    return "" if stratum is None else f"where {column} is {words.quoted(stratum)}, "
 
 
 def contrast(study: Study, check: Check) -> str | None:
     """What the people on the two sides of a gap get."""
+    told = _two_sides(study, check)
+    return told and _stratum(check) + told
+
+
+def _two_sides(study: Study, check: Check) -> str | None:
     if study.record["task"] == "multiclass" and check.metric.entry.family == "all-groups":
         return _of_a_class(study, check)
     if not (check.harmed and check.favored):
@@ -204,7 +212,8 @@ def evidence(study: Study, check: Check, with_value: bool = False) -> list[str]:
     if check.shortfall and estimate.misses and check.harmed:
         said.append(f"The shortfall is {vocabulary.headcount(study, check.shortfall)}.")
     p = check.p_value if check.p_adjusted is None else check.p_adjusted
-    if p is not None and (estimate.misses or p >= words.SIGNIFICANCE):
+    differs = check.harmed_rate != check.favored_rate
+    if p is not None and (estimate.misses or (differs and p >= words.SIGNIFICANCE)):
         adjusted = ", adjusted for the number of groups" * (p != check.p_value)
         could = "could" if p >= words.SIGNIFICANCE else "is unlikely to"
         said.append(f"Chance alone {could} explain the difference ({words.p_is(p)}{adjusted}).")
