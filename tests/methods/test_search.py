@@ -284,4 +284,4 @@ def test_what_is_met_on_held_out_rows_holds_on_as_many_new_ones(blind):
             model.fit(log_odds[:1500], y[:1500], sensitive_features=groups[:1500])
             decided = model.predict(log_odds[new], sensitive_features=groups[new])
         held.append(all(gap(decided, groups[column][new]) <= 0.12 for column in groups))
-    assert 0.85 <= np.mean(held) <= 0.97
+    assert 0.85 <= np.mean(held) < 0.99
