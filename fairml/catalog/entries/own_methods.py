@@ -195,9 +195,9 @@ ENTRIES = (
     ),
     Mitigation(
         name="GroupThresholds",
-        help="Searches one threshold per group, on validation, for the best `select` metric within "
-        "the ranges of `require`, less a margin for sampling error. Where no requirement bounds "
-        "a gap, it keeps the gap in selection rates within 0.05.",
+        help="Gives each group the cut-off that performs best while meeting the requirements, with "
+        "a margin for sampling error. Where no requirement bounds a gap, it keeps the gap in "
+        "selection rates within 0.05.",
         stage="post",
         target="statistical_parity_difference",
         needs_validation=True,

@@ -16,9 +16,9 @@ _CONFIDENCE = Parameter(
 ENTRIES = (
     Mitigation(
         name="GroupShifts",
-        help="Shifts each group's scores or predictions, on validation, for the best `select` "
-        "metric within the ranges of `require` for every grouping, less a margin for sampling "
-        "error. It needs the group at decision time.",
+        help="Moves each group's cut-off or predictions just far enough to meet the requirements, "
+        "with a margin for sampling error, at the least cost in performance. It needs the "
+        "group at decision time.",
         stage="post",
         target="statistical_parity_difference",
         tasks=ANY_TASK,
@@ -39,9 +39,9 @@ ENTRIES = (
     ),
     Mitigation(
         name="FairRefit",
-        help="Finds the best rule within the ranges of `require` for every grouping, less a margin "
-        "for sampling error, and refits the classifier to it. The result is one deterministic "
-        "model that neither reads nor estimates the group.",
+        help="Trains the model anew so that it meets the requirements, with a margin for sampling "
+        "error, at the least cost in performance. The result is one model that draws no lots, "
+        "and neither reads nor estimates the group.",
         stage="in",
         target="statistical_parity_difference",
         tasks=ANY_TASK,
@@ -61,8 +61,8 @@ ENTRIES = (
     ),
     Mitigation(
         name="DropFeatures",
-        help="Refits the classifier without one column after another, and keeps the fit with the "
-        "best `select` metric within the ranges of `require`. The report lists every set tried.",
+        help="Trains the model without one column after another, and keeps the best fit that meets "
+        "the requirements. The report lists every set of columns tried.",
         stage="in",
         target="statistical_parity_difference",
         tasks=ANY_TASK,
@@ -83,8 +83,8 @@ ENTRIES = (
     ),
     Mitigation(
         name="OneThreshold",
-        help="Searches one threshold for everyone, on validation, for the best `select` metric "
-        "within the ranges of `require`, less a margin for sampling error.",
+        help="Moves one cut-off, the same for everyone, to where it performs best while meeting "
+        "the requirements, with a margin for sampling error.",
         stage="post",
         target="statistical_parity_difference",
         needs_validation=True,
