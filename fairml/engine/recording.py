@@ -53,7 +53,7 @@ class Judged:
         keys, tables = keys_of(self.record), self.tables
         for left in notes:
             tables["details"] += [
-                DetailRecord(**keys, **detail_table(table)) for table in left.tables
+                DetailRecord(**keys, split=None, **detail_table(table)) for table in left.tables
             ]
             tables["trade_offs"] += [{**keys, **point} for point in left.trade_off]
             tables["conflicts"] += [{**keys, **conflict} for conflict in left.conflicts]

@@ -1,6 +1,6 @@
 """What was fitted or judged, and how it fared."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 from fairml.results.keys import Keys
 from fairml.results.studies import Call
@@ -109,8 +109,8 @@ class DetailTable(TypedDict):
 
 
 class DetailRecord(Keys, DetailTable):
-    # Of an analysis.
-    split: NotRequired[str]
+    # Of an analysis; null for a method's table.
+    split: str | None
 
 
 class TradeOffPoint(TypedDict):
