@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from fairml.data.census import Census
+from fairml.data.lineage import ancestors
 from fairml.data.purpose import Purpose
 from fairml.data.vocabulary import absent_values, other_spellings
 from fairml.errors import FairMLError
@@ -29,10 +30,12 @@ def faults_in_values(
     for file, count in census.unmatched.items():
         if count == census.lines:
             yield f"No row of {quoted(dataset.name)} has a match in {file}. Check `join on`."
+    # Recent decisions may have no labels yet.
+    awaited = ancestors(
+        dataset, [dataset.label.column] if dataset.label and purpose.predictions else []
+    )
     for vocabulary in census.vocabularies.values():
-        is_label = dataset.label and vocabulary.column == dataset.label.column
-        # Recent decisions may have no labels yet.
-        if not (is_label and purpose.predictions and vocabulary.is_empty):
+        if not (vocabulary.column in awaited and vocabulary.is_empty):
             yield from absent_values(vocabulary)
         yield from other_spellings(vocabulary)
     if rows["read"] == rows["filtered"] + rows["undecided"] + rows["unlabelled"]:
@@ -50,10 +53,12 @@ def faults_in_people(census: Census, dataset: Dataset, purpose: Purpose) -> Iter
     for column, count in census.unknown.items():
         if count == people:
             yield f"The dataset {name} has no values in its protected column {quoted(column)}."
-    if label and census.rows["used_without_label"] == people:
-        if purpose.trains:
-            yield f"The label {quoted(label.column)} has no value in any row of {name}."
-    elif label and label.task != "regression" and len(+census.classes) < 2:
+    unlabelled = census.rows["used_without_label"]
+    # An audit can count decisions while the labels so far are none, or all alike.
+    if label and purpose.splits and unlabelled == people:
+        yield f"The label {quoted(label.column)} has no value in any row of {name}."
+    one_class = label and label.task != "regression" and len(+census.classes) < 2
+    if label and one_class and (purpose.splits or not unlabelled):
         share = "every" if census.classes[1] else "no"
         detail = f": {share} row is favourable ({label.favorable})" if label.favorable else ""
         yield f"The label {quoted(label.column)} has one class{detail}."

@@ -17,7 +17,7 @@ from fairml.data.dependence import (
 )
 from fairml.data.table import Data
 from fairml.data.values import in_model
-from fairml.names import listed
+from fairml.names import listed, quoted
 
 _CORRELATED = 0.98
 
@@ -45,6 +45,9 @@ def label_leaks(data: Data) -> list[str]:
 
 
 def faults_in_features(data: Data) -> Iterator[str]:
+    if not data.features:
+        empty = f"The dataset {quoted(data.dataset.name)} has no feature left to learn from."
+        yield " ".join([empty, *data.warnings])
     if (leaks := label_leaks(data)) and data.dataset.label:
         names = ", ".join(map(in_model, leaks))
         gives = "alone nearly gives" if len(leaks) == 1 else "each nearly give"

@@ -35,6 +35,10 @@ def proxies(data: Data, attributes: Iterable[str]) -> list[dict[str, Any]]:
     if data.frequency is not None:
         rows = np.searchsorted(data.frequency.cumsum(), rows, side="right")
     groups = {name: data.grouping((name,)).codes[rows] for name in attributes}
+    # The start of a file that is sorted by group shows nothing, which is not a strength of 0.
+    groups = {
+        name: codes for name, codes in groups.items() if np.unique(codes[codes >= 0]).size > 1
+    }
     records = []
     for feature in (name for name in data.features if name not in data.texts):
         codes = banded(data.table[feature].take(rows), categories=is_categorical(data, feature))

@@ -1,8 +1,10 @@
 """Lines that stand for several people, and groups that are only estimated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import fairml
 from fairml.data import load_for, split
 from fairml.errors import FairMLError
 
@@ -83,3 +85,21 @@ def test_a_stage_reads_derived_conditions_and_keeps_the_groups(audit):
     assert stage.passes("hired", decisions.favorable).tolist() == [True, False]
     assert stage.grouping(("sex",)).sizes().tolist() == [0, 2, 0]
     assert stage.place(1).endswith("line 4")
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        "audit a on d { prediction score favorable top 200 metrics disparate_impact, accuracy }",
+        "experiment e on d { classifier LogisticRegression mitigation Reweighing }",
+    ],
+)
+def test_every_result_is_that_of_the_same_people_listed_one_per_line(people, study):
+    lines = people[["sex", "y"]].assign(x=people.x1.round(), score=people.x2, n=people.age % 4)
+    each = lines.loc[lines.index.repeat(lines.n)].drop(columns="n").reset_index(drop=True)
+    model = 'dataset d { %s label y favorable 1 protected sex privileged "male" features x } '
+    counted = fairml.run(model % "frequency n" + study, data={"d": lines}, jobs=1)
+    listed = fairml.run(model % "" + study, data={"d": each}, jobs=1)
+    assert counted.results["studies"][0]["rows"] == listed.results["studies"][0]["rows"]
+    for table in ("measures", "groups", "proxies"):
+        pd.testing.assert_frame_equal(counted.tables[table], listed.tables[table])

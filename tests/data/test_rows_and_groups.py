@@ -30,7 +30,12 @@ def test_an_audit_of_decisions_keeps_the_rows_without_a_label(audit, census):
 
 def test_decisions_can_be_audited_before_any_label_is_in(audit, census):
     recent = rows("sex,hired,repaid", "male,yes,", 3, "female,no,", 2)
-    assert census(audit(recent, f"{SEX} label repaid favorable 1")).counts["used"] == 5
+    for label in (
+        "label repaid favorable 1",
+        'derive ok = repaid == "yes" label ok favorable true',
+    ):
+        assert census(audit(recent, f"{SEX} {label}")).counts["used"] == 5
+    assert census(audit(f"{recent}male,yes,1\n", f"{SEX} label repaid favorable 1")).classes[1] == 1
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,12 @@ def test_what_is_derived_from_a_copy_goes_with_it_and_a_pattern_reveals_nothing(
     assert data.features == ("x1", "x2")
 
 
+def test_a_classifier_needs_a_feature(experiment, people):
+    people["title"] = COPIES["salutation"](people)
+    with pytest.raises(FairMLError, match=r'no feature left.*another name: "title"'):
+        load_for(experiment(people, f"{GROUPS} drop x1, x2", TRAIN))
+
+
 def test_a_copy_of_the_column_behind_a_derived_group_is_withheld(experiment, people):
     people["is_asian"] = COPIES["small group"](people)
     study = experiment(people, 'derive white = race == "white" protected white drop sex, age')
@@ -162,6 +168,10 @@ def test_an_audit_gets_proxies_despite_an_unreadable_spare_column(audit, people)
     found = audit_proxies(audit(people.drop(columns="y"), "protected sex"))
     assert [proxy["feature"] for proxy in found if proxy["strength"] > 0.2] == ["title"]
     assert {proxy["feature"] for proxy in found} == {"title", "race", "age", "x1"}
+
+
+def test_rows_of_one_group_give_no_proxies(audit, people):
+    assert audit_proxies(audit(people.assign(sex="male", hired="yes"), "protected sex")) == []
 
 
 def test_free_text_is_left_as_it_is_and_never_quoted(experiment, people):
