@@ -87,15 +87,22 @@ class Aim:
     def targets(self, held_out: HeldOut, plain_is_trivial: bool, unit: float) -> list[Target]:
         found = [target for each in self.requirements if (target := Target.of(each))]
         for each in self.requirements:
-            # A gap within strata is out of reach, but closing the overall gap goes its way.
-            overall = Target.of(replace(each, metric=Metric(each.metric.name)))
-            if set(each.metric.arguments) == {"within"} and overall:
+            # A gap within strata is out of reach. The worst stratum lies beyond the overall gap, so
+            # that is held to half the range.
+            ideal = METRICS[each.metric.name].ideal or 0
+            low, high = (None if e is None else (e + ideal) / 2 for e in (each.low, each.high))
+            overall = Target.of(Requirement(Metric(each.metric.name), low, high))
+            if (
+                set(each.metric.arguments) == {"within"}
+                and overall
+                and overall.comparison != "level"
+            ):
                 found.append(replace(overall, price=1 / unit))
         if self.select and (behind := rates_behind(self.select.metric)):
-            ideal = METRICS[self.select.metric.name].ideal
+            even = METRICS[self.select.metric.name].ideal
             if behind[0] != "level":
                 # Useless rules close a gap too, so it is traded against accuracy.
-                closed = Target.of(Requirement(self.select.metric, ideal, ideal))
+                closed = Target.of(Requirement(self.select.metric, even, even))
                 found += [replace(closed, noise=0, price=1 / unit)] if closed else []
         if all(target.comparison == "level" for target in found):
             rate = {"binary": "selection_rate", "multiclass": CLASS_SHARE, "regression": MEAN}
