@@ -147,12 +147,13 @@ def test_neither_side_and_ignored_groups_are_left_alone_unless_a_bound_compares_
     two_sided = fm.Requirement(fm.Metric("statistical_parity_difference"), -0.05, 0.05)
     all_groups = fm.Requirement(fm.Metric("demographic_parity_difference"), high=0.05)
 
-    def threshold_of_c(requirement, **options):
-        return fit(rows, requirement, **options)[0].predictor.search.thresholds_["threshold"]["c"]
+    def threshold_of_c(requirement, ignored=()):
+        parts = [replace(r, groupings=(replace(r.groupings[0], ignored=ignored),)) for r in rows]
+        return fit(parts, requirement)[0].predictor.search.thresholds_["threshold"]["c"]
 
     assert threshold_of_c(two_sided) == 0.5
     assert threshold_of_c(all_groups) != 0.5
-    assert threshold_of_c(all_groups, ignore_below=fm.SmallGroups(share=0.1)) == 0.5
+    assert threshold_of_c(all_groups, ignored=(2,)) == 0.5
 
 
 def test_the_objective_is_the_studys_select_and_never_trivial():

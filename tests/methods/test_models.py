@@ -66,9 +66,9 @@ def test_the_margin_counts_units_and_not_rows(tmp_path):
     table = planted_table(1000).reset_index(names="person")
     study = "classifier LogisticRegression mitigation GroupThresholds"
 
-    def margin(dataset):
-        model = planted_model(tmp_path, study, dataset, pd.concat([table] * 4))
+    def margin(copies):
+        model = planted_model(tmp_path, study, "unit person", pd.concat([table] * copies))
         details = record(run_model(model, tmp_path), "details", title="Margins for sampling error")
         return details["records"][0]["margin"]
 
-    assert margin("unit person") == pytest.approx(2 * margin("drop person"), rel=0.15)
+    assert margin(4) == pytest.approx(margin(1), rel=0.15)
