@@ -31,7 +31,7 @@ def _defaults(record_type: Any) -> dict[str, Any]:
 _DEFAULTS = {
     table: _defaults(get_args(records)[0])
     for table, records in get_type_hints(MeasuredTables).items()
-} | {"details": {"kind": None}}
+} | {"details": {"kind": None, "split": None}}
 
 
 def completed(stored: Mapping[str, Any]) -> Results:

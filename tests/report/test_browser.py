@@ -109,7 +109,7 @@ def test_no_figure_is_out_of_view_on_a_phone_a_screen_or_paper(page, address):
     page.goto(address)
     page.evaluate(OPEN_FOLDS)
     # 688 pixels are the text area of A4 paper.
-    for width, media in [*((w, "screen") for w in (320, 390, 768, 1280)), (688, "print")]:
+    for width, media in [*((w, "screen") for w in (320, 390, 768, 910, 1280)), (688, "print")]:
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(media=media)
         assert (width, page.evaluate(OVERFLOW), page.evaluate(HIDDEN_FIGURES)) == (width, 0, [])

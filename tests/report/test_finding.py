@@ -24,7 +24,7 @@ def test_the_page_opens_with_the_change_its_cost_and_the_method():
         "50.0% of men are approved, down from 60.0%; 45.0% of women are approved, up from 30.0%. "
         "Accuracy falls by 2.0 percentage points, from 0.850 to 0.830."
     )
-    assert MITIGATIONS["Reweighing"].help[1:] in page.points["Selected"]
+    assert MITIGATIONS["Reweighing"].help[1:40] in page.points["Selected"]
     assert "favourable decision" not in page.finding
 
 

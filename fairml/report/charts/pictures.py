@@ -22,10 +22,8 @@ from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant, grouped
 
 _MOST_ROWS = 8
-_READING = (
-    "A line is the 95% interval, the values that chance leaves open. Where it crosses a bound, "
-    "the verdict is inconclusive."
-)
+_READING = "A line is the 95% interval, the values that chance leaves open."
+_BOUNDS = " A verdict is inconclusive where the line crosses an edge of the shaded range."
 
 
 def _people(study: Study, check: Check, groups: Sequence[str]) -> str:
@@ -42,8 +40,8 @@ def ratio_scale(found: Sequence[Check]) -> Scale:
 def _shading(scale: Scale) -> str:
     low = scale.band[0] if scale.band else None
     if low != FOUR_FIFTHS:
-        return "The required range is shaded."
-    return "The shading starts at four fifths: US guidelines take less as a sign of adverse impact."
+        return ""
+    return " That starts at four fifths: US guidelines take less as a sign of adverse impact."
 
 
 def _ratios(study: Study, variant: Variant, attribute: str) -> list[Check]:
@@ -88,7 +86,7 @@ def impact_ratios(study: Study, variant: Variant) -> Table:
         Column("Impact ratio"),
         Column("Verdict", "text"),
     ]
-    note = f"{vocabulary.meaning(study, variant, named(IMPACT_RATIO))} {_READING} {_shading(scale)}"
+    note = f"{vocabulary.meaning(study, variant, named(IMPACT_RATIO))} {_READING}{_BOUNDS}{_shading(scale)}"
     if more := len(everyone) - len(shown):
         note += f" “Groups” has {more:,} more."
     return Table("", columns, rows, note)
@@ -134,7 +132,7 @@ def predictions(study: Study) -> Table:
     meaning = vocabulary.meaning(study, shown[0].variant, shown[0].metric)
     if ratio:
         meaning = "An impact ratio is one group's selection rate over another's."
-    return Table("", columns, rows, f"{meaning} {_READING} The range is shaded.")
+    return Table("", columns, rows, f"{meaning} {_READING}{_BOUNDS}")
 
 
 def gaps(study: Study, variant: Variant) -> Table:
@@ -156,15 +154,19 @@ def gaps(study: Study, variant: Variant) -> Table:
         rows.append(Row(cells, row_tone(check.estimate)))
     columns = [Column("Gap", "name"), Column("Against parity", "strip")]
     columns += [Column("Value"), Column("Verdict", "text")]
-    note = f"{_READING} Parity is dashed, and the range shaded."
+    note = f"{_READING} Parity is dashed." + _BOUNDS * any(c.estimate.range for c in shown)
     note += f" {vocabulary.meaning(study, variant, shown[0].metric)}" if shown else ""
     return Table("", columns, rows, note).without_empty_columns()
 
 
-def before_and_after(study: Study, variant: Variant) -> Table:
+def before_and_after(study: Study, variant: Variant, lead: Check | None) -> Table:
+    """The key measures, and the one that the headline is about."""
     baseline = study.baseline(variant)
     rows = []
-    measures = sorted(study.key_measures, key=lambda measure: measure.attribute is None)[:5]
+    told = [lead.measure] if lead and lead.measure in study.measured else []
+    measures = sorted(
+        dict.fromkeys([*told, *study.key_measures]), key=lambda measure: measure.attribute is None
+    )[:5]
     for measure in measures:
         new = variant.estimate(measure, study.split)
         old = baseline.estimate(measure, study.split) if baseline else None
@@ -187,7 +189,9 @@ def before_and_after(study: Study, variant: Variant) -> Table:
         Column("Verdict", "text"),
     ]
     note = "A line is one standard deviation each way." if study.rounds > 1 else _READING
-    note += " A range is shaded." * any(study.band(measure) for measure in measures)
+    note += (" A range is shaded." if study.rounds > 1 else _BOUNDS) * any(
+        study.band(measure) for measure in measures
+    )
     note += f" “Before” is {baseline.label}." if baseline else ""
     note = " ".join(
         [note, *dict.fromkeys(vocabulary.meaning(study, variant, m) for m, _ in measures)]

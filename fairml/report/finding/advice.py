@@ -52,10 +52,6 @@ def _searches(variant: Variant) -> bool:
     return any(step and step.aims_at_goal for step in steps)
 
 
-def _text(check: Check) -> str:
-    return check.requirement["requirement"] if check.requirement else ""
-
-
 def _none_qualifies(study: Study, repeat: int) -> list[str]:
     if all("trivial" in variant.flags for variant in study.ran):
         threshold = ", or `threshold max balanced_accuracy`" * study.is_binary
@@ -117,7 +113,9 @@ def _out_of_reach(study: Study, allowed: Checks) -> list[str]:
     """The requirements on overall performance that nothing meets, with or without mitigation."""
     said = []
     for clause in study.record["requirements"]:
-        own = [c for found in allowed.values() for c in found if _text(c) == clause["text"]]
+        own = [
+            c for found in allowed.values() for c in found if c.requirement_text == clause["text"]
+        ]
         known = [check for check in own if check.estimate.value is not None]
         if known and all(check.unmet and check.attribute is None for check in own):
             best = min(known, key=lambda check: check.estimate.excess)
@@ -131,7 +129,7 @@ def _out_of_reach(study: Study, allowed: Checks) -> list[str]:
 
 def _binding(study: Study, allowed: Checks, nearest: Sequence[Check]) -> list[str]:
     texts = [clause["text"] for clause in study.record["requirements"]]
-    missed = [{_text(check) for check in own if check.unmet} for own in allowed.values()]
+    missed = [{check.requirement_text for check in own if check.unmet} for own in allowed.values()]
     never = [f"`{text}`" for text in texts if all(text in own for own in missed)]
     sometimes = [f"`{text}`" for text in texts if any(text in own for own in missed)]
     cause = f"No variant meets {words.listing(never)}."
@@ -155,7 +153,7 @@ def _nearest_bounds(study: Study, allowed: Checks, repeat: int) -> list[str]:
             # A search would aim elsewhere under other bounds, and reports its own nearest.
             if not _searches(variant)
             and (missed := [check for check in own if check.unmet])
-            and all(_text(c) == clause["text"] and c.estimate.misses for c in missed)
+            and all(c.requirement_text == clause["text"] and c.estimate.misses for c in missed)
         ]
         if alone and not clause["with_confidence"]:
             best = min(alone, key=lambda missed: max(check.estimate.excess for check in missed))

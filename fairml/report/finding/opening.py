@@ -36,7 +36,7 @@ def finding(study: Study) -> Finding:
 
 def _picture(study: Study, lead: Check | None) -> list[Block]:
     if not study.is_audit or lead is None:
-        return filled([pictures.before_and_after(study, study.focus[0])])
+        return filled([pictures.before_and_after(study, study.focus[0], lead)])
     if lead.period:
         return filled([periods.over_time(study, lead.variant, [lead.measure])])
     if len(study.ran) > 1:

@@ -23,7 +23,8 @@ def wording(study: Study, check: Check) -> str:
 
 
 def by_requirement(own: Sequence[Check]) -> list[list[Check]]:
-    found = grouped(own, lambda check: check.requirement and check.requirement["requirement"])
+    """A bound that follows the baseline has its own value in each period and grouping."""
+    found = grouped(own, lambda check: (check.requirement_text, check.estimate.range))
     return list(found.values())
 
 
@@ -99,7 +100,13 @@ def _over_rounds(study: Study, deciding: Sequence[Check]) -> list[str]:
     if not deciding:
         return []
     failed = {check.repeat for check in deciding if check.unmet}
-    wanted = words.listing(wording(study, own[0]) for own in by_requirement(deciding))
+    relative = {c["text"] for c in study.record["requirements"] if c["relative"]}
+    wanted = words.listing(
+        f"`{check.requirement_text}`"
+        if check.requirement_text in relative
+        else wording(study, check)
+        for check in deciding
+    )
     met = len(study.choices) - len(failed)
     said = [f"Met in {met} of {study.rounds} rounds, and every round must: {wanted}."]
     if empty := [str(repeat + 1) for repeat in range(study.rounds) if repeat not in study.choices]:

@@ -1,5 +1,6 @@
 """Which variant was selected and why, what its methods do, and why each of the others lost."""
 
+import re
 from collections.abc import Iterable
 
 from fairml import catalog
@@ -51,10 +52,13 @@ def criterion(study: Study) -> str:
 
 def selection(study: Study) -> list[str]:
     [variant] = study.focus
-    explained = [
-        f"{name}: {words.uncapitalised(text)}" for name, text in meanings([variant]).items()
-    ]
+    explained = [f"{name}: {_first_sentence(text)}" for name, text in meanings([variant]).items()]
     return [*filter(None, [_choice(study, variant)]), *explained]
+
+
+def _first_sentence(text: str) -> str:
+    """The rest of a method's help is for those who write models."""
+    return words.uncapitalised(re.split(r"(?<=\.) (?=[A-Z])", text)[0])
 
 
 def _choice(study: Study, variant: Variant) -> str:
@@ -100,7 +104,7 @@ def why_it_lost(study: Study, variant: Variant) -> str:
     if cause in _CAUSES:
         return _CAUSES[cause]
     missed = checks.worst_first(checks.checks_of(study, variant, "validation", repeat))
-    unmet = {c.requirement["requirement"]: c for c in missed[::-1] if c.requirement and c.unmet}
+    unmet = {check.requirement_text: check for check in missed[::-1] if check.unmet}
     if unmet:
         told = [
             f"{wording(study, check)} (it has {check.estimate.text})" for check in unmet.values()

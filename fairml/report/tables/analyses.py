@@ -13,8 +13,8 @@ from fairml.results import DetailRecord
 
 _STRONGEST_PROXIES = 6
 _FEW_DETAILS = 3
-# A weaker proxy shows as 0.00.
-_FAINT = 0.005
+# A weaker proxy is not worth a row.
+_FAINT = 0.03
 
 
 def _is_number(value: object) -> bool:
@@ -66,13 +66,13 @@ def details(study: Study) -> tuple[list[tuple[DetailRecord, Table | Text]], list
         shown = study.shown_round(variant)
         for record in records:
             if record["repeat"] == (shown if shown in rounds else rounds[0]):
-                content = [record["title"], record["text"], record.get("split"), record["records"]]
+                content = [record["title"], record["text"], record["split"], record["records"]]
                 owners.setdefault(json.dumps(content), (record, []))[1].append(variant)
     near: list[tuple[DetailRecord, Table | Text]] = []
     far: list[Block] = []
     for record, variants in owners.values():
         source = [words.listing((v.label for v in variants), 3)] * (len(study.ran) > 1)
-        source += [study.rows(record["split"])] if record.get("split") else []
+        source += [study.rows(record["split"])] if record["split"] else []
         source += [f"round {record['repeat'] + 1}"] * (study.rounds > 1)
         block = detail(record, f"From {', '.join(source)}." if source else "")
         wanted = any(_is_part_of(o, one) for o in variants for one in study.focus_and_baselines)
@@ -113,6 +113,7 @@ def proxies(study: Study, attributes: list[str]) -> list[Block]:
             Column("Drawn", "strip", scale=scale),
         ]
         note = f"The {len(rows)} strongest of {len(own):,}." * (len(own) > len(rows))
-        if rows and attribute in attributes:
-            tables.append(Table(f"For {attribute}", columns, rows, note))
+        if attribute in attributes:
+            table = Table(f"For {attribute}", columns, rows, note)
+            tables.append(table if rows else Text(f"No column alone says much about {attribute}."))
     return tables

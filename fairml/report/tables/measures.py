@@ -36,12 +36,18 @@ def metrics(study: Study, variant: Variant, attributes: Iterable[str | None]) ->
     baseline = study.baseline(variant)
     wanted = set(attributes)
     used = {study.measure(r): r for r in study.shown(variant, variant.tables["measures"])}
-    rows = []
+    rows, ratios = [], set()
     for measure in study.measured:
         new = variant.estimate(measure, study.split)
         if measure.attribute not in wanted or new is None:
             continue
         old = baseline.estimate(measure, study.split) if baseline else None
+        if measure.metric.is_impact_ratio:
+            # With two groups, the lowest impact ratio is often the only one.
+            same = measure.attribute, new.text, new.verdict, old and old.text
+            if same in ratios and measure.metric not in study.required:
+                continue
+            ratios.add(same)
         drawn = new.value is not None and measure.attribute is not None
         strip = Strip(scale_for(study, measure, [new, old]), new, old, labelled=True)
         bounds = f"{study.range_name(measure)}: {words.span(new.range)}" if new.range else ""

@@ -58,6 +58,10 @@ class Check:
         return (self.favored, self.harmed) if above_parity else (self.harmed, self.favored)
 
     @property
+    def requirement_text(self) -> str:
+        return self.requirement["requirement"] if self.requirement else ""
+
+    @property
     def unmet(self) -> bool:
         return self.requirement is not None and not self.requirement["met"]
 
