@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
+from typing import cast
 
-from fairml.results import SummaryRecord
+from fairml.results import SummaryRecord, VariantKeys, variant_keys_of
 from fairml.results.measures import Measure
 
 
@@ -18,12 +19,7 @@ def summaries(measures: Sequence[Measure]) -> Iterator[SummaryRecord]:
         values = [each["value"] for each in rounds if each["value"] is not None]
         defined = len(values) == len(rounds)
         yield SummaryRecord(
-            study=first["study"],
-            variant=first["variant"],
-            classifier=first["classifier"],
-            mitigation=first["mitigation"],
-            prepare=first["prepare"],
-            threshold=first["threshold"],
+            **variant_keys_of(cast(VariantKeys, first)),
             repeat=None,
             split=first["split"],
             attribute=first["attribute"],

@@ -1,7 +1,7 @@
 """The typed records of `results.json`; docs/results.md describes each field."""
 
 from fairml.results.building import add_measured, add_tables, as_json, call_of, flag
-from fairml.results.keys import KEYS, Keys, SplitKeys, keys_of
+from fairml.results.keys import Keys, VariantKeys, keys_of, variant_keys_of
 from fairml.results.ranges import ROUNDING
 from fairml.results.serialising import json_bytes, read_results
 from fairml.results.stored import completed
@@ -56,7 +56,6 @@ from fairml.results.whole import (
 
 __all__ = [
     "FORMAT",
-    "KEYS",
     "ROUNDING",
     "TABLES",
     "Call",
@@ -85,7 +84,6 @@ __all__ = [
     "Rule",
     "SelectClause",
     "SmallGroupsClause",
-    "SplitKeys",
     "SplitRecord",
     "Steps",
     "StudyRecord",
@@ -94,6 +92,7 @@ __all__ = [
     "Tables",
     "TradeOffPoint",
     "TradeOffRecord",
+    "VariantKeys",
     "VariantRecord",
     "Withheld",
     "add_measured",
@@ -110,4 +109,5 @@ __all__ = [
     "new_variant",
     "read_results",
     "records_of",
+    "variant_keys_of",
 ]

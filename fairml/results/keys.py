@@ -1,9 +1,9 @@
-"""The fields that say which variant, round and split a record is about."""
+"""The fields that say which variant and round a record is about."""
 
 from typing import TypedDict
 
 
-class Keys(TypedDict):
+class VariantKeys(TypedDict):
     """Labels for people and for joining tables. Their structure is in `VariantRecord`."""
 
     study: str
@@ -12,24 +12,22 @@ class Keys(TypedDict):
     mitigation: str | None
     prepare: str | None
     threshold: str | None
+
+
+class Keys(VariantKeys):
     repeat: int
 
 
-class SplitKeys(Keys):
-    # The `name` of one of the study's `splits`.
-    split: str
-
-
-KEYS = tuple(Keys.__annotations__)
-
-
 def keys_of(record: Keys) -> Keys:
-    return Keys(
+    return Keys(**variant_keys_of(record), repeat=record["repeat"])
+
+
+def variant_keys_of(record: VariantKeys) -> VariantKeys:
+    return VariantKeys(
         study=record["study"],
         variant=record["variant"],
         classifier=record["classifier"],
         mitigation=record["mitigation"],
         prepare=record["prepare"],
         threshold=record["threshold"],
-        repeat=record["repeat"],
     )

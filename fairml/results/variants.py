@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-from fairml.results.keys import Keys
+from fairml.results.keys import Keys, VariantKeys
 from fairml.results.studies import Call
 
 Kind = Literal["classifier", "labels", "decisions"]
@@ -152,15 +152,9 @@ class ConflictRecord(Keys, Conflict):
     pass
 
 
-class SummaryRecord(TypedDict):
+class SummaryRecord(VariantKeys):
     """A measure over an experiment's repeats and folds."""
 
-    study: str
-    variant: str
-    classifier: str | None
-    mitigation: str | None
-    prepare: str | None
-    threshold: str | None
     repeat: None
     split: str
     attribute: str | None
