@@ -43,7 +43,6 @@ class RoundRun:
         study = self.experiment
         goal = Goal(
             select=study.select,
-            ignore_below=study.ignore_below,
             forbid_protected_at_decision=study.forbid_protected_at_decision,
             forbid_random_decisions=study.forbid_random_decisions,
         )

@@ -23,8 +23,7 @@ def fit_all(
     families: dict[tuple[RoundRun, str], list[Job]] = defaultdict(list)
     for run in runs:
         jobs = [run.job(variant) for variant in variants if variant not in run.fits]
-        small = run.experiment.ignore_below
-        inputs_key = key_of_inputs(run.round.inputs, small) if cache and jobs else ""
+        inputs_key = key_of_inputs(run.round.inputs) if cache and jobs else ""
         for job in jobs:
             if cache and (key := cache.key(job.variant, inputs_key)):
                 if fits := cache.get(key, job.goals):

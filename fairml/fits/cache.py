@@ -18,7 +18,6 @@ from fairml.fits.variants import Variant
 from fairml.folders import fits_folder
 from fairml.process.versions import installed_versions
 from fairml.rows import Rows
-from fairml.spec import SmallGroups
 from fairml.steps.learner import Goal
 
 SIZE_LIMIT = "2G"
@@ -65,15 +64,15 @@ class FitCache:
         self._memory.reduce_size(bytes_limit=SIZE_LIMIT)
 
 
-def key_of_inputs(inputs: FitInputs, ignore_below: SmallGroups | None) -> str:
-    """What every fit depends on. The rest of the goal counts only for methods that read it."""
+def key_of_inputs(inputs: FitInputs) -> str:
+    """What every fit depends on. The goal counts only for methods that read it."""
     held_out = (inputs.validation, inputs.unlabelled)
     return joblib.hash(
         [
             _contents(inputs.train),
             [None if rows is None else (rows.keys, rows.label, rows.weight) for rows in held_out],
             {split: _contents(rows) for split, rows in inputs.to_predict.items()},
-            repr((inputs.keep_repaired_features, inputs.group_columns, ignore_below)),
+            repr((inputs.keep_repaired_features, inputs.group_columns)),
             repr(inputs.label_codes),
         ],
         hash_name="sha1",

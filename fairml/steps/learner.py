@@ -14,7 +14,7 @@ from fairml.notes import Notes, Table
 from fairml.predictors import FittedEstimator, Predictor, Transform, Transformed, matrix_of
 from fairml.results import Conflict, TradeOffPoint
 from fairml.rows import Feature, Rows
-from fairml.spec.clauses import Requirement, Select, SmallGroups, Threshold
+from fairml.spec.clauses import Requirement, Select, Threshold
 from fairml.spec.study import Step
 from fairml.steps.calibration import calibrate_margins, has_only_margins
 from fairml.steps.settings import LabelCodes, encoded_settings
@@ -33,7 +33,6 @@ class Goal:
     # A bound that follows the baseline has its `low` or `high` from the validation rows.
     requirements: Sequence[Requirement] = ()
     select: Select | None = None
-    ignore_below: SmallGroups | None = None
     # One setting, never a sweep.
     threshold: Threshold | None = None
     forbid_protected_at_decision: bool = False
@@ -88,10 +87,6 @@ class Learner:
     def select(self) -> Select | None:
         self.notes.read_goal = True
         return self.goal.select
-
-    @property
-    def ignore_below(self) -> SmallGroups | None:
-        return self.goal.ignore_below
 
     @property
     def is_estimator(self) -> bool:

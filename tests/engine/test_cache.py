@@ -65,11 +65,12 @@ def test_other_metrics_requirements_and_selection_fit_nothing(fitted):
 
 def test_a_reduction_is_refitted_for_other_small_groups_but_not_other_requirements(fitted):
     study = "classifier LogisticRegression mitigation GridSearch(grid_size = 3)"
-    fitted(study)
-    assert fitted(f"{study} require accuracy >= 0.5") == set()
-    assert "LogisticRegression + GridSearch(grid_size = 3)" in fitted(
-        f"{study} ignore groups below 1%"
-    )
+    table = planted_table()
+    table.loc[:59, "sex"] = "other"
+    fitted(study, table=table)
+    assert fitted(f"{study} require accuracy >= 0.5", table=table) == set()
+    refitted = fitted(f"{study} ignore groups below 5%", table=table)
+    assert "LogisticRegression + GridSearch(grid_size = 3)" in refitted
 
 
 def test_only_a_new_variant_is_fitted(fitted):

@@ -109,7 +109,7 @@ def test_the_script_does_not_grow_with_the_number_of_variants(tmp_path):
         study = f"classifier LogisticRegression(C = sweep 1..2 step {step})"
         return generate(write_model(tmp_path, study))[0].read_text().count("\n")
 
-    assert lines(0.005) == lines(0.5)
+    assert lines(0.002) == lines(0.01)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -29,7 +29,7 @@ def test_a_regression_speaks_of_regressors_and_defines_nothing_unused(tmp_path, 
     rows = "".join(f"{n % 7},{'ab'[n % 2]},{2 * (n % 7) + 1}\n" for n in range(100))
     (tmp_path / "d.csv").write_text(f"x,side,y\n{rows}")
     model = """
-        dataset d { source "d.csv" label y continuous protected side privileged "a" }
+        dataset d { source "d.csv" label y continuous protected side privileged "a" features x }
         experiment e on d { regressor LinearRegression }
     """
     results = run_model(model, tmp_path, backend)
