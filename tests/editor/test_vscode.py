@@ -157,8 +157,7 @@ def see_colours(page):
 def command(page, title):
     """Opens the palette until the command's row has the focus, and then runs it once.
 
-    The palette closes when anything else takes the focus, as an editor that is still opening does,
-    and lists only the commands that were there when it opened.
+    A palette can open without the extension's commands, and never gains them while it stays open.
     """
     row = page.locator(".quick-input-list .monaco-list-row.focused", has_text=title)
 
@@ -168,6 +167,9 @@ def command(page, title):
             page.locator(".quick-input-box input").fill(f">{title}", timeout=ATTEMPT * 1000)
             row.wait_for(timeout=ATTEMPT * 1000)
             return True
+        # F1 leaves an open palette's list as it is.
+        page.keyboard.press("Escape")
+        return False
 
     wait_for(is_offered)
     page.keyboard.press("Enter")
