@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import signal
@@ -86,10 +87,12 @@ def project(tmp_path):
     folder = tmp_path / "lending"
     folder.mkdir()
     (folder / "loans.fairml").write_text(MODEL)
+    draw = random.Random(0)
+    incomes = [round(draw.uniform(0, 100), 2) for _ in range(400)]
     rows = (
-        f"{i},{('female', 'male')[i % 2]},{i * 37 % 100},"
-        f"{'approved' if i * 37 % 100 + i * 11 % 40 > 70 else 'refused'}\n"
-        for i in range(400)
+        f"{number},{draw.choice(['female', 'male'])},{income},"
+        f"{'approved' if income + draw.gauss(0, 30) > 50 else 'refused'}\n"
+        for number, income in enumerate(incomes)
     )
     (folder / "loans.csv").write_text("applicant_id,sex,income,decision\n" + "".join(rows))
     return folder
