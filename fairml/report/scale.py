@@ -9,7 +9,7 @@ from fairml.report.view.estimate import Estimate
 from fairml.report.words import Bounds
 
 _MARGIN = 0.07
-_MOST_TICKS = 7
+_MOST_TICKS, _MOST_ON_A_STRIP = 7, 5
 # Labels on a strip that are nearer than this, in percent, would overlap.
 _LABEL_ROOM = 16
 
@@ -68,8 +68,9 @@ class Scale:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Places and labels for the axis of a plot."""
-        named = self.named or [(value, self._label(value)) for value in self._round_values()]
+        """Places and labels for the axis of a plot. Long numbers need more room."""
+        most = _MOST_TICKS if max(self.high, -self.low) < 1000 else _MOST_ON_A_STRIP
+        named = self.named or [(value, self._label(value)) for value in self._round_values(most)]
         return [(self.at(value), label) for value, label in named]
 
     @property
@@ -77,7 +78,7 @@ class Scale:
         """Places and labels for a strip: the bounds and the ideal, then round numbers that fit."""
         placed: list[tuple[float, str]] = []
         marks = [value for value in (*(self.band or ()), self.ideal) if value is not None]
-        for value in [*marks, *self._round_values()]:
+        for value in [*marks, *self._round_values(_MOST_ON_A_STRIP)]:
             label = self._label(value)
             room = max(_LABEL_ROOM, 5 * len(label))
             fits = all(abs(self.at(value) - place) >= room for place, _ in placed)
@@ -85,9 +86,8 @@ class Scale:
                 placed.append((self.at(value), label))
         return sorted(placed)
 
-    def _round_values(self) -> list[float]:
-        # Long numbers need more room.
-        rough = (self.high - self.low) / (_MOST_TICKS if max(self.high, -self.low) < 1000 else 4)
+    def _round_values(self, most: int) -> list[float]:
+        rough = (self.high - self.low) / most
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)

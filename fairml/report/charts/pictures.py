@@ -86,7 +86,8 @@ def impact_ratios(study: Study, variant: Variant) -> Table:
         Column("Impact ratio"),
         Column("Verdict", "text"),
     ]
-    note = f"{vocabulary.meaning(study, variant, named(IMPACT_RATIO))} {_READING}{_BOUNDS}{_shading(scale)}"
+    meaning = vocabulary.meaning(study, variant, named(IMPACT_RATIO))
+    note = f"{meaning} {_READING}{_BOUNDS}{_shading(scale)}"
     if more := len(everyone) - len(shown):
         note += f" “Groups” has {more:,} more."
     return Table("", columns, rows, note)
