@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from declaring import declared_studies
 
-from fairml.data import Dataset, Source, load, load_for, stream
+from fairml.data import load, load_for, stream
 from fairml.generators.datasets import dataset_code
 from fairml.plan import plan_text
+from fairml.spec import Dataset, Source
 
 
 @pytest.fixture

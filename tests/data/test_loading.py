@@ -4,22 +4,20 @@ from collections import Counter
 
 import pytest
 
-from fairml.data import (
+from fairml.data import load, load_for, proxies, stream
+from fairml.errors import FairMLError
+from fairml.spec import (
+    Audit,
     Between,
     Compare,
     Dataset,
+    Decisions,
     Label,
     OneOf,
     Protected,
     Sample,
     Source,
-    load,
-    load_for,
-    proxies,
-    stream,
 )
-from fairml.errors import FairMLError
-from fairml.spec import Audit, Decisions
 
 PEOPLE = """g,age,y,w
 male,20,1,1

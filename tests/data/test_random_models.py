@@ -80,8 +80,7 @@ def judged_rows(case, run):
     elif case.in_order:
         rows = held_out(case)
         for variant in (v for v in run.results["variants"] if v["repeat"] == 0):
-            existing = case.prediction and variant["classifier"] == case.prediction
-            as_given = variant["mitigation"] is None and variant["threshold"] is None
+            as_given = variant["variant"] == case.prediction
             if variant["selected"] and not variant["randomised"]:
                 decided = run.selected.predict(rows[case.table.columns], allow_failed=True)
                 outcome = decided.prediction
@@ -89,7 +88,7 @@ def judged_rows(case, run):
                     outcome = outcome.isin(["good", "wins"])
                 yield variant["variant"], "test", rows.assign(outcome=outcome)
             ranked = any("top" in clause or "bottom" in clause for clause in case.study)
-            if as_given and not ranked and variant["kind"] != "labels" and existing:
+            if as_given and not ranked:
                 yield variant["variant"], "test", rows.assign(outcome=case.outcome(rows))
 
 

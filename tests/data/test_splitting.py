@@ -1,19 +1,9 @@
 import numpy as np
 import pytest
 
-from fairml.data import (
-    Compare,
-    Dataset,
-    Folds,
-    Label,
-    OneOf,
-    Protected,
-    Source,
-    Split,
-    load,
-    split,
-)
+from fairml.data import load, split
 from fairml.errors import FairMLError
+from fairml.spec import Compare, Dataset, Folds, Label, OneOf, Protected, Source, Split
 from fairml.spec.clauses import SmallGroups
 
 ROWS = "y,g,who,t\n" + "".join(
