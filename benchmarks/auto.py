@@ -41,7 +41,7 @@ class Case:
     gap: str
     bound: str
     objective: str
-    # The reduction's constraint, where the label has two classes.
+    # The reduction's constraint, where it can serve the study's label and objective.
     constraint: str | None = None
 
 
@@ -55,6 +55,14 @@ CASES = {
         "demographic_parity",
     ),
     "law-linear": Case(
+        f"{LAW} derive top = ZFYA > -0.5 label top favorable true",
+        "classifier LogisticRegression",
+        "demographic_parity_difference",
+        "<= 0.2",
+        "accuracy",
+        "demographic_parity",
+    ),
+    "law-rare": Case(
         f"{LAW} label first_pf favorable 1",
         "classifier LogisticRegression",
         "demographic_parity_difference",
@@ -108,6 +116,8 @@ def on_test(case: Case, clauses: str, splits: int) -> tuple[pd.DataFrame, float]
 
 def best_within(points: pd.DataFrame, gap: float) -> float:
     """The best that one method, or a random mix of two, reaches at this gap or their least."""
+    if points.empty:
+        return np.nan
     gap = max(gap, points["gap"].min())
     pairs = product(points[points["gap"] <= gap].itertuples(), points.itertuples())
     return max(
@@ -132,7 +142,9 @@ def measured(case: Case, splits: int) -> dict[str, Any]:
         others.append(f"ExponentiatedGradient({reduction})")
     clauses = " ".join(f"mitigation {name}" for name in others)
     theirs, their_seconds = on_test(case, clauses, COMPARED_SPLITS)
-    points = theirs.groupby("variant")[["gap", "value"]].mean()
+    # A variant that gives nearly everyone one decision has no gap, and can never be selected.
+    trivial = theirs["flags"].astype(str).str.contains("trivial").groupby(theirs["variant"]).all()
+    points = theirs.groupby("variant")[["gap", "value"]].mean()[~trivial]
     plain = theirs[theirs["mitigation"].isna()]
     return row | {
         "unmitigated": f"{plain['value'].mean():.4f} at {plain['gap'].mean():.3f}",

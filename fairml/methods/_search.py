@@ -95,9 +95,9 @@ class Search(Criteria):
         """
         found: list[Outcome] = []
         gain, before, feasible = 1.0, None, False
+        program, self._margins = self._program(self.state)
         for round_ in range(rounds):
             state = self.state
-            program, margins = self._program(state)
             highest = self._highest()
             multipliers = program.solve(
                 self.beliefs, self.held_out.weight, state.multipliers, highest, self.noise.errors
@@ -111,26 +111,30 @@ class Search(Criteria):
             expected = self.beliefs.counts(self.beliefs.respond(payoffs)[0], self.held_out.weight)
             surprise = outcome.counts.ravel() - expected - state.drift
             missed = program.matrix @ (program.slopes @ surprise) / self.noise.errors
-            missed *= (multipliers > 0) | (outcome.slack < margins)
+            missed *= (multipliers > 0) | (outcome.slack < self._margins)
             gain, before = _next_gain(gain, before, missed), missed
             point = (state.point + blurred(outcome.counts)) / 2
             self.state = State(
                 outcome, multipliers, point, state.drift + gain * surprise, state.rounds + 1
             )
-            if round_ < 2 and not stuck:
+            if round_ < 3 and not stuck:
                 self.measure_noise(outcome)
                 found = list(map(self.judge_again, found))
                 self.state = replace(self.state, last=found[-1])
 
-            self._margins = margins
+            # The errors depend on the decisions, so these must keep the margins that they call for.
+            outcome = found[-1]
+            program, self._margins = self._program(self.state)
             kept = (
                 outcome.excess == 0
-                and (outcome.slack >= 0.9 * margins)[self.firm & (self.limits.noise > 0)].all()
+                and (outcome.slack >= 0.9 * self._margins)[
+                    self.firm & (self.limits.noise > 0)
+                ].all()
             )
             settled = self.spare(outcome) <= waste
             # More rounds with the same margins cannot help a metric that is only watched.
             stuck |= settled and bool((outcome.slack < 0)[self.limits.watched].any())
-            done = settled and (kept or self.is_safe(found[-1])) and self._slopes_have_settled()
+            done = settled and (kept or self.is_safe(outcome)) and self._slopes_have_settled()
             if done or (stuck and round_ > 0):
                 break
         return max(found, key=self.rank), feasible

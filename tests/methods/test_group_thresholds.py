@@ -98,9 +98,9 @@ def test_fixed_unknown_and_unseen_groups_keep_the_plain_threshold():
         search.predict([np.nan], sensitive_features=["a"])
 
 
-def fit(rows, *requirements, select="accuracy", ignore_below=None):
+def fit(rows, *requirements, select="accuracy"):
     train, validation, _ = rows
-    goal = Goal(requirements, fm.Select("max", fm.Metric(select)), ignore_below)
+    goal = Goal(requirements, fm.Select("max", fm.Metric(select)))
     fitted = fit_chain("fairlearn", "GroupThresholds", train, validation, goal=goal)
     return fitted, fitted.predictor.predict(validation.with_labels(None)).decision
 

@@ -68,6 +68,19 @@ def test_the_margin_is_that_of_two_samples():
     assert 0.1 - np.ptp(shares) == pytest.approx(margin, rel=0.2)
 
 
+def test_the_margin_follows_the_error_of_the_shifted_decisions():
+    # The plain model refuses almost nobody, so its rates hardly err. Those of a usable rule do.
+    chances = []
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        group = random.choice(3, 4000, p=[0.9, 0.06, 0.04])
+        log_odds = 2.6 + 0.7 * random.normal(size=4000) - np.array([0, 1.2, 0.4])[group]
+        y = (random.random(4000) < special.expit(log_odds)).astype(int)
+        report = shifted(log_odds, y, group, require={PARITY: (None, 0.12)}, select="accuracy")[1]
+        chances.append(report.chance)
+    assert min(chances) > 0.86
+
+
 def test_copies_of_a_unit_do_not_shrink_the_margin():
     _, log_odds, y, groups = people(1500)
     rows = np.arange(len(y)).repeat(6)
