@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from sklearn import preprocessing
 
-from fairml.data import Encoder, Label, OneOf, Protected, load
+from fairml.data import Encoder, load
 from fairml.errors import FairMLError
 from fairml.saving.old_encoder import encoder_from
+from fairml.spec import Label, OneOf, Protected
 
 ROWS = """case_id,g,x,job,code,y
 A1,f,1,nurse,2,no

@@ -10,10 +10,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from support import BACKENDS, record, run_model
 
 import fairml
-from fairml.data import Encoder, Label, OneOf, embedding
+from fairml.data import Encoder, embedding
 from fairml.data.embedding import TextModel
 from fairml.errors import FairMLError
 from fairml.folders import fits_folder
+from fairml.spec import Label, OneOf
 from fairml.spec.dataset import Text
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
