@@ -14,6 +14,7 @@ MEDIAN_RATIO = "median_ratio"
 
 _OWN_FORMULAS: dict[str, Formula] = {
     "odds_ratio": formulas.OddsRatio(rates.SELECTION_RATE),
+    "mean_squared_error_ratio": formulas.ErrorRatio(RATES["mean_squared_error"]),
     "standardized_mean_difference": formulas.StandardizedDifference(RATES["mean_outcome"]),
     "equalized_odds_difference": gaps.LargestGap(rates.RECALL, rates.FALSE_POSITIVE_RATE),
     "equalized_odds_ratio": gaps.SmallestRatio(rates.RECALL, rates.FALSE_POSITIVE_RATE),

@@ -74,7 +74,7 @@ class Difference(Formula):
     def interval(self, resampler: Resampler, comparison: Comparison) -> tuple[Array, Array]:
         band = percentiles(self.value(resampled(self.rate, resampler), comparison))
         sides = [comparison.privileged, comparison.unprivileged]
-        low, _, high = self._stretch(band, widening(self.rate, resampler, sides))
+        low, _, high = self._stretch(band, self._widening(resampler, sides))
         return low, high
 
     def reason(self, sums: TallyView, comparison: Comparison, stratum: int) -> str | None:
@@ -92,6 +92,9 @@ class Difference(Formula):
         sides = (comparison.unprivileged, comparison.privileged)
         unprivileged, privileged = (self.rate.compute(sums.pooled(side)) for side in sides)
         return unprivileged, privileged
+
+    def _widening(self, resampler: Resampler, sides: Sequence[Array]) -> Array:
+        return widening(self.rate, resampler, sides)
 
     def _stretch(self, band: Band, factor: Array) -> Band:
         return band.stretched(factor)
@@ -121,6 +124,14 @@ class Ratio(Difference):
 
     def _stretch(self, band: Band, factor: Array) -> Band:
         return band.logarithm().stretched(factor).exponential()
+
+
+class ErrorRatio(Ratio):
+    def _widening(self, resampler: Resampler, sides: Sequence[Array]) -> Array:
+        # A few large errors make up most of a mean squared error, so they count as its units.
+        errors = TallyView(resampler.tally.blocks)
+        units = [effective_units(ALL.total(errors.pooled(s)[rates.SQUARED_ERROR])) for s in sides]
+        return small_sample_factor(np.min(units, axis=0))
 
 
 class OddsRatio(Ratio):
