@@ -162,7 +162,7 @@ def test_a_users_own_predictions_are_the_baseline_and_withheld_columns_are_named
     dataset = 'protected sex privileged "male" label hired favorable "yes"'
     study = "experiment prediction score favorable > 0.5 classifier LogisticRegression"
     page = Page.of(run(table, dataset, f"{study} mitigation Reweighing"))
-    assert "FairML cannot know which rows “score” was trained on" in page.points["Cautions"]
+    assert "“score”, FairML cannot know which rows it was trained on" in page.points["Cautions"]
     assert "“Before” is score." in page.finding
     assert "“is_male”" in page.points["Withheld"]
     assert "is_male" in [row[0] for row in cells(page.section("The data").xpath(".//table")[0])]

@@ -99,6 +99,13 @@ def test_an_empty_comparison_says_so():
     page = audited(hires(("female", 50, 50), ("male", 50, 50)), GATE)
     assert page.tags[0] == "✗ Requirement not met"
     assert "the comparison is empty" in page.headline
+    assert "within, but" not in page.text
+
+
+def test_an_audit_of_labels_counts_those_without_one_as_left_out():
+    lines = ("female", "yes", 40), ("female", None, 50), ("male", "yes", 50), ("male", "no", 60)
+    page = Page.of(run(people("sex hired", *lines), f'{SEX} label hired favorable "yes"', "audit"))
+    assert "leaves out 50 of the 200 people, all for lack of a label." in page.verdict
 
 
 def test_the_outcome_and_the_title_can_be_given():

@@ -41,12 +41,16 @@ def traits(variant: Variant) -> list[str]:
 def own_models(study: Study) -> list[str]:
     """On models that were fitted elsewhere, of which an experiment may see only the scores."""
     models = study.record["models"]
-    names = [model["name"] for model in models]
-    names += [v.classifier for v in study.ran if study.trains and v.record["existing"]]
+    fitted = [model["name"] for model in models]
+    columns = [v.classifier for v in study.ran if study.trains and v.record["existing"]]
+    risk = "If they include the rows judged here, its performance looks better than it is."
     said = [
-        f"FairML cannot know which rows {words.listing(map(words.quoted, names))} was trained on. "
-        "If they include the rows judged here, its performance looks better than it is."
-    ] * bool(names)
+        f"FairML cannot know which rows {words.quoted(name)} was trained on. {risk}"
+        if name in fitted
+        else f"If a model made {words.quoted(name)}, FairML cannot know which rows it was "
+        f"trained on. {risk}"
+        for name in dict.fromkeys([*fitted, *columns])
+    ]
     return said + [
         f"{words.quoted(model['name'])} reads a protected attribute."
         for model in models

@@ -55,17 +55,23 @@ def in_brief(study: Study, lead: Check | None) -> str:
     if attribute is None or not found[attribute][1]:
         return ""
     counted, everyone = found[attribute]
-    judged = vocabulary.headcount(study, everyone)
+    rows, rule = study.record["rows"], variant.record["rule"]
+    # An experiment's rows without a label are in no part, so they do not add to the test rows.
+    unlabelled = rows["unlabelled"] * study.is_audit
+    judged = vocabulary.headcount(study, everyone + unlabelled)
     judged += f" in {study.rows()}" * (study.split != "all")
     by = f" {study.by(attribute)}" * (len(found) > 1 and bool(counted))
-    how_many = f"{counted.total():,}" if counted else "none"
-    said = f"The verdict{by} leaves out {how_many} of the {judged}."
-    if dropped := sum(_dropped(study, variant).values()):
-        rule = variant.record["rule"]
-        stage = rule is not None and rule["left_out"] == dropped
-        why = "did not reach this stage" if stage else "were set aside beforehand"
-        said += f" Another {dropped:,} {why}."
-    return said
+    total = counted.total() + unlabelled
+    said = f"The verdict{by} leaves out {f'{total:,}' if total else 'none'} of the {judged}"
+    if unlabelled:
+        said += f", {f'{unlabelled:,} of them' if counted else 'all'} for lack of a label"
+    others = {
+        "have no label": rows["unlabelled"] - unlabelled,
+        "are filtered out by the study": rows["filtered"] + rows["undecided"],
+        "did not reach this stage": rule["left_out"] if rule else 0,
+    }
+    more = [f"{count:,} {why}" for why, count in others.items() if count]
+    return f"{said}." + f" Another {words.listing(more)}." * bool(more)
 
 
 def in_full(study: Study, variant: Variant) -> list[str]:
@@ -86,7 +92,7 @@ def in_full(study: Study, variant: Variant) -> list[str]:
         said += [f"{words.capital(study.by(attribute))}: {'; '.join(causes)}."] * bool(causes)
     if dropped := _dropped(study, variant):
         causes = [f"{count:,} {cause}" for cause, count in dropped.items()]
-        said.append(f"Set aside beforehand: {'; '.join(causes)}.")
+        said.append(f"Not in the study: {'; '.join(causes)}.")
     if unmatched := study.record["rows"].get("unmatched"):
         said.append(f"{words.count(unmatched, 'row')} found no match in the joined file.")
     said += [

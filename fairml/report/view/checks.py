@@ -206,10 +206,11 @@ def _impact_ratio(variant: Variant, group: Group, highest: Group) -> Check:
     numbers = group["impact_ratio"], group["impact_ratio_low"], group["impact_ratio_high"]
     bounds = bounds_of(group["range"]) or (FOUR_FIFTHS, None)
     verdict = group["verdict"] or Range.between(*bounds).verdict(*numbers)
+    empty = group["selection_rate"] == highest["selection_rate"] == 1 and verdict != "within"
     return Check(
         variant,
         Measure(named(IMPACT_RATIO), group["attribute"]),
-        Estimate(*numbers, verdict=verdict, range=bounds),
+        Estimate(*numbers, verdict=verdict, range=bounds, empty=empty),
         group["split"],
         group["repeat"],
         group=group["group"],

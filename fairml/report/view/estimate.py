@@ -22,6 +22,8 @@ class Estimate:
     verdict: Verdict | None = None
     range: Bounds | None = None
     in_sample: bool = False
+    # Everyone or nobody gets the favourable outcome.
+    empty: bool = False
     # The stratum that gave the value, for a metric that takes the worst one.
     stratum: str | None = None
     # It is in the label's units, which may be very small.
@@ -41,6 +43,7 @@ class Estimate:
             record["reason"],
             verdict,
             bounds_of(record["range"]),
+            empty=record["doubt"] == "empty",
             stratum=record["stratum"],
             fine=fine,
         )
@@ -112,6 +115,8 @@ class Estimate:
     @property
     def standing(self) -> str:
         """The verdict in the words that every table uses."""
+        if self.empty:
+            return "empty comparison"
         if self.verdict == "inconclusive":
             return f"{'outside' if self.misses else 'within'}, but inconclusive"
         return self.verdict or ""
