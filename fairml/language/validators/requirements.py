@@ -140,7 +140,7 @@ def _check_range(
         message = f"Another requirement holds `{metric.name}` below this, so none could meet both."
         diagnostics.error("bad-requirement", span, message, "Change one of the two bounds.")
     elif low <= least and high >= most:
-        diagnostics.warning("bad-requirement", span, f"This is always met: {possible}.", fix)
+        diagnostics.error("bad-requirement", span, f"This is always met: {possible}.", fix)
     elif metric.family == "two-sided" and metric.ideal == 0 and is_open_below and high > 0:
         edit = f"in -{high:g}..{high:g}"
         message = f"`{metric.name}` has a sign, so a gap of any size below zero would pass."
