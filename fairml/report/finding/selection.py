@@ -72,7 +72,7 @@ def _choice(study: Study, variant: Variant) -> str:
             why = "which comes nearest to qualifying on the validation rows"
             return f"{tried} None qualifies. The figures here are for {variant.label}, {why}."
         kind = "mitigation" if variant.is_mitigated else "variant"
-        why = f"the unflagged {kind} with the smallest gap"
+        why = f"the {'unflagged ' * (not variant.flags)}{kind} with the smallest gap"
         return f"{tried} None is selected. The figures here are for {variant.label}, {why}."
     if study.rounds > 1:
         times = variant.times(lambda record: record["selected"])

@@ -225,7 +225,8 @@ class Study:
         gap = self.gap()
         value = variant.value(gap, self.split) if gap else None
         distance = gap.metric.distance(value) if gap and value is not None else 0
-        return value is None, bool(variant.flags), not variant.is_mitigated, distance
+        unfit = value is None or "trivial" in variant.flags
+        return unfit, not variant.is_mitigated, bool(variant.flags), distance
 
     @cached_property
     def focus_and_baselines(self) -> list[Variant]:
