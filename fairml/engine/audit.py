@@ -7,6 +7,7 @@ from typing import Any
 
 from fairml.data import Census, Data, audit_proxies, load_for, stream
 from fairml.engine.decisions import read_decisions
+from fairml.engine.misreadings import refuse_misread
 from fairml.engine.overview import StudyOutput, sources_of, study_record
 from fairml.engine.row_facts import RowFacts
 from fairml.engine.rules import describe_rule, prediction_name
@@ -67,6 +68,8 @@ def run_audit(audit: Audit, backend_metrics: BackendMetrics | None) -> StudyOutp
                 f"No row meets `among {decisions.among.text}`, so the prediction "
                 f"{decisions.column} has nobody to be judged on."
             )
+        if decisions:
+            refuse_misread(decisions, found.summary)
         baseline: Baseline = first or "itself"
         measured = assess(found.summary, audit, census, backend_metrics, audit.seed, baseline)
         first = first or measured
@@ -112,6 +115,13 @@ def _in_memory(audit: Audit) -> tuple[list[Examined], Census, RowFacts]:
 
 def _examined(audit: Audit, decisions: Decisions | None, data: Data, encoded: bool) -> Examined:
     prediction, cutoff = read_decisions(decisions, data) if decisions else (None, None)
+    if decisions and prediction and cutoff is not None and not prediction.decision.any():
+        operator = "<=" if decisions.lower_is_better else ">="
+        data.census.warnings.append(
+            f"`{decisions.favorable}` favours nobody: too many people tie at the best "
+            f"{decisions.column}, {cutoff:g}, and a tie is never split. To favour them all, write "
+            f"`favorable {operator} {cutoff:g}`."
+        )
     outcomes = Outcomes.of(data, slice(None), prediction)
     if not encoded:
         return Examined(Summary.of(outcomes, audit), data.people, cutoff)

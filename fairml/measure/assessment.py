@@ -1,5 +1,6 @@
 """From a summary of rows to the records of one variant on one part."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -21,14 +22,22 @@ from fairml.measure.request import Attributes, Breakdown, Request, refuse_open_s
 from fairml.measure.significance import holm
 from fairml.measure.summary import Summary
 from fairml.measure.verdicts import Verdicts
-from fairml.results.measures import Change, Measure, MeasuredTables, empty_measured
+from fairml.results.measures import (
+    Change,
+    Measure,
+    MeasuredTables,
+    RequirementCheck,
+    empty_measured,
+)
 from fairml.rows import Array
-from fairml.spec.clauses import Metric
+from fairml.spec.clauses import Metric, Requirement
 from fairml.spec.study import Study
 
 # Measured for a grouping to which none of the study's two-sided metrics applies.
 WITHOUT_SIDES = Metric("demographic_parity_difference")
 TRIVIAL_BELOW = 0.25
+# As a share of the rows that the earlier periods usually have.
+BARELY_BEGUN = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +112,7 @@ def assess(
     for requirement in request.requirements:
         tables["requirements"] += whole.checks(requirement, None)
         if latest:
-            tables["requirements"] += periods[latest].checks(requirement, latest)
+            tables["requirements"] += _latest_checks(requirement, periods, latest)
     _add_breakdowns(tables, whole, census)
     _add_adjustments(tables, whole)
     checks = tables["requirements"]
@@ -129,12 +138,28 @@ def changes(before: Measured, after: Measured, baseline: str) -> list[Change]:
     return records
 
 
+def _latest_checks(
+    requirement: Requirement, periods: dict[str, Verdicts], latest: str
+) -> Iterator[RequirementCheck]:
+    """A period that has barely begun, and settles nothing, does not hide the one before it."""
+    names = list(periods)[: list(periods).index(latest) + 1]
+    first = periods[latest].request.groupings[0]
+    sizes = [periods[name].everyone.whole(first).rows.sum() for name in names]
+    for place in reversed(range(len(names))):
+        checks = list(periods[names[place]].checks(requirement, names[place]))
+        yield from checks
+        begun = place > 0 and sizes[place] < BARELY_BEGUN * np.median(sizes[:place])
+        if not (begun and any(check["verdict"] == "inconclusive" for check in checks)):
+            return
+
+
 def _ignored(census: Census, attributes: Attributes) -> Collection[Any]:
-    """The keys of the ignored groups, and None if the unknown rows are as few as those."""
-    people = census.rows["used"]
-    unknown = people - sum(census.groups.get(attributes, {}).values())
-    few = too_small([((), unknown)], people, census.ignore_below)
-    return {*census.ignored(attributes), *([None] if few else [])}
+    """The keys of the ignored groups, and "unknown" or "ignored" if all of those are as few."""
+    people, sizes = census.rows["used"], census.groups.get(attributes, Counter())
+    keys = census.ignored(attributes)
+    pools = {"unknown": people - sizes.total(), "ignored": sum(sizes[key] for key in keys)}
+    few = (name for name, n in pools.items() if too_small([((), n)], people, census.ignore_below))
+    return {*keys, *few}
 
 
 def _questions(verdicts: Verdicts) -> Iterator[Question]:

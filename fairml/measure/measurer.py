@@ -9,12 +9,18 @@ from fairml.measure import backend
 from fairml.measure.backend import BackendMetrics
 from fairml.measure.comparison import Comparison
 from fairml.measure.controls import AfterControls, after_controls
-from fairml.measure.definitions import MEDIAN_RATIO, entry_of, formula_of, row_values_of
+from fairml.measure.definitions import (
+    MEDIAN_RATIO,
+    entry_of,
+    formula_of,
+    has_formula,
+    row_values_of,
+)
 from fairml.measure.estimated import LeastSquares
-from fairml.measure.estimates import Estimate, estimate, spanning
+from fairml.measure.estimates import Estimate, estimate, spanning, worst
 from fairml.measure.medians import median_band, median_ratio
 from fairml.measure.request import Attributes, Breakdown, Request
-from fairml.measure.resampling import Resampler
+from fairml.measure.resampling import Resampler, TallyView
 from fairml.measure.summary import Tallies
 from fairml.measure.tally import WEIGHT, Tally
 from fairml.results.ranges import is_ratio
@@ -75,6 +81,23 @@ class Measurer:
         if key not in self._estimates:
             self._estimates[key] = self._estimate(metric, attributes, group)
         return self._estimates[key]
+
+    def as_one_group(self, metric: Metric, attributes: Attributes, groups: Array) -> float | None:
+        """The value if these groups, which no gap compares, were one unprivileged group."""
+        unknown = self.comparisons[attributes].unknown
+        if groups[unknown]:
+            return self.estimate(metric, attributes, unknown).value
+        if not has_formula(metric):
+            return None
+        # They take the place of the unknown rows.
+        tally = self.tallies[self.request.breakdown(metric, attributes)]
+        sums = {name: cells.copy() for name, cells in tally.sums.items()}
+        for cells in sums.values():
+            cells[:, unknown] = cells[:, groups].sum(axis=1)
+        comparison = self.comparison(attributes, unknown).within(bool(tally.strata.title))
+        values = formula_of(metric).value(TallyView(sums), comparison)
+        values = values[~np.isnan(values)]
+        return float(worst(entry_of(metric), values)) if len(values) else None
 
     def after_controls(self, attributes: Attributes, group: int | None) -> AfterControls:
         key, controls = (attributes, group), self.request.study.controls

@@ -190,13 +190,20 @@ class Verdicts:
             if share > MOST_LEFT_OUT:
                 whose = "a side's" if entry.needs_sides else "the"
                 return "strata", f"{share:.0%} of {whose} rows are in strata without a comparison."
-        if attributes is None or question.group is not None or None in self.ignored[attributes]:
+        if attributes is None or question.group is not None:
             return None
-        if rows := round(measurer.whole(attributes).group_rows[comparison.unknown]):
-            value = measurer.estimate(metric, attributes, comparison.unknown).value
+        pools: dict[Doubt, Array] = {
+            "unknown": comparison.alone(comparison.unknown),
+            "ignored": comparison.ignored,
+        }
+        for pool, groups in pools.items():
+            rows = round(measurer.whole(attributes).group_rows[groups].sum())
+            if not rows or pool in self.ignored[attributes]:
+                continue
+            value = measurer.as_one_group(metric, attributes, groups)
             if value is not None and not allowed.holds(value):
-                return "unknown", (
-                    f"Taken as a group, the {rows:,} rows of unknown {comparison.axis.title} "
+                return pool, (
+                    f"Taken as a group, the {rows:,} rows of {pool} {comparison.axis.title} "
                     f"would give {value:.3g}, outside the range."
                 )
         return None

@@ -8,9 +8,9 @@ UNKNOWN_NAME = "(unknown)"
 Verdict = Literal["within", "outside", "inconclusive", "undefined"]
 Side = Literal["privileged", "unprivileged"]
 # Why a value inside its range is inconclusive, whatever its interval: everyone or nobody gets the
-# favourable outcome; the unknown rows would miss as a group; or many rows are in no stratum that
-# could be compared.
-Doubt = Literal["empty", "unknown", "strata"]
+# favourable outcome; the unknown or the ignored rows would miss as one group; or many rows are in
+# no stratum that could be compared.
+Doubt = Literal["empty", "unknown", "ignored", "strata"]
 
 
 class Located(TypedDict, total=False):
@@ -86,7 +86,7 @@ class RequirementCheck(Estimated):
     requirement: str
     # One unprivileged group on its own; None where they are pooled.
     group: str | None
-    # The latest period; None for all rows.
+    # The latest period, or the one before a period that has barely begun; None for all rows.
     period: str | None
     verdict: Verdict
     met: bool

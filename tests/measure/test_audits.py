@@ -61,7 +61,7 @@ def test_a_missing_group_is_counted_and_in_no_gap(tmp_path, backend):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_group_without_positives_is_undefined_and_meets_nothing(tmp_path, backend):
     table = outcomes(1, 0).query("g == 'a' or y == 0")
-    clauses = "prediction p favorable 1 require equal_opportunity_gap <= 1"
+    clauses = "prediction p favorable 1 require equal_opportunity_gap <= 0.99"
     results = audit(tmp_path, table, "label y favorable 1 protected g", clauses, backend)
     found = record(results, "measures", metric="equal_opportunity_gap")
     assert (found["value"], found["reason"]) == (None, "The group b has no favourable labels.")

@@ -222,3 +222,33 @@ def test_the_drivers_of_a_gap_cover_the_unlabelled_rows_as_the_gap_does():
     run = fairml.run(model, data={"d": table}, models={"prod": lambda rows: rows.s}, jobs=1)
     parts = pd.DataFrame(record(run.results, "details")["records"])["part of the gap"]
     assert parts.sum() == pytest.approx((table.s > 0.5).groupby(table.g).mean().diff().b)
+
+
+@pytest.mark.parametrize("metric", [IMPACT, fm.Metric("demographic_parity_ratio")])
+@pytest.mark.parametrize(("hired", "doubt"), [(2, "ignored"), (10, None)])
+def test_ignored_groups_that_miss_together_make_a_pass_inconclusive(tmp_path, metric, hired, doubt):
+    table = selections(a=(1000, 2000), b=(1000, 2000), **dict.fromkeys("cde", (hired, 20)))
+    small, bound = fm.SmallGroups(rows=30), fm.Requirement(metric, 0.8)
+    result = judged(tmp_path, table, bound, metrics=[metric], ignore_below=small)
+    found = record(result.tables, "requirements")
+    assert (found["doubt"], found["verdict"]) == (doubt, "inconclusive" if doubt else "within")
+    assert doubt is None or "60 rows of ignored g would give 0.2," in found["reason"]
+
+
+def test_a_prediction_that_is_upside_down_is_an_error(tmp_path):
+    with pytest.raises(FairMLError, match="upside down"):
+        audit(
+            tmp_path, random_table(), f"label y favorable 1 {SIDES}", "prediction s favorable < 0.5"
+        )
+
+
+def test_a_stray_zero_does_not_excuse_a_cutoff_on_the_wrong_scale(tmp_path):
+    table = random_table().assign(s=lambda t: (100 * t.s).where(t.index > 2, 0))
+    with pytest.raises(FairMLError, match="all but 3 of 400 people"):
+        audit(tmp_path, table, SIDES, "prediction s favorable >= 0.6")
+
+
+def test_a_tie_that_leaves_nobody_favoured_is_named(tmp_path):
+    table = counted(["g", "s"], {("a", 5): 30, ("b", 5): 25, ("a", 3): 20, ("b", 3): 25})
+    results = audit(tmp_path, table, SIDES, "prediction s favorable top 30%")
+    assert "`favorable >= 5`" in record(results, "studies")["warnings"][0]

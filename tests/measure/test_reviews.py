@@ -201,6 +201,14 @@ def test_the_latest_value_of_a_plain_column_is_never_a_guess(tmp_path, names):
         assert (found["period"], found["value"]) == (str(names[1]), 0.4)
 
 
+def test_a_few_rows_of_a_new_period_do_not_hide_the_one_before(tmp_path):
+    months = [((1500, 3000), (1500, 3000)), ((150, 300), (75, 300)), ((2, 3), (2, 3))]
+    table = pd.concat(selections(a=a, b=b).assign(batch=n) for n, (a, b) in enumerate(months))
+    clauses = "prediction p favorable 1 over batch require disparate_impact >= 0.8"
+    checks = audit(tmp_path, table, SIDES, clauses)["requirements"]
+    assert {each["period"]: each["met"] for each in checks} == {None: True, "2": True, "1": False}
+
+
 def test_a_stage_that_nobody_reaches_is_an_error(tmp_path):
     with pytest.raises(FairMLError, match="No row meets `among p > 3`"):
         audit(
