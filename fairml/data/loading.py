@@ -14,11 +14,12 @@ from fairml.data.counting import count_people
 from fairml.data.features import with_features
 from fairml.data.leaks import faults_in_features
 from fairml.data.purpose import Purpose
-from fairml.data.roles import Roles
+from fairml.data.roles import Roles, ancestors
 from fairml.data.sampling import sampled
 from fairml.data.schema import Schema
 from fairml.data.selecting import select
 from fairml.data.table import Data, concatenated
+from fairml.models import refuse_misuse
 from fairml.reading.table import Table
 from fairml.spec import Dataset, Experiment, Study
 
@@ -133,6 +134,9 @@ def _check_values(
     census: Census, dataset: Dataset, purpose: Purpose, tables: Iterable[Table]
 ) -> None:
     first = next(iter(tables))
+    for model in first.models.values():
+        answers = ancestors(dataset, [dataset.label.column] if dataset.label else [])
+        refuse_misuse(model, purpose.predictions, answers)
     refuse(faults_in_values(census, dataset, purpose, first.name))
     if dataset.label and dataset.label.task != "regression" and not dataset.label.out_of:
         for model in first.models.values():

@@ -46,6 +46,10 @@ def reasons(
             found.sort(key=lambda reason: -abs(reason[2]))
         else:
             found.sort(key=lambda reason: reason[2], reverse=bool(decided.decision[row]))
+            if top is not None:
+                # What spoke for the applicant is no reason for a refusal.
+                sign = 1 if decided.decision[row] else -1
+                found = [reason for reason in found if sign * reason[2] > 0] or found[:1]
         shown = [*stated[row], *found[:top]]
         records += [(row, rank, *reason) for rank, reason in enumerate(shown, 1)]
     table = pd.DataFrame(records, columns=["row", "rank", "feature", "value", "contribution"])

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from fairml.spec import Label
 
 # Enough rows to see whether an output depends on a column.
 PROBE_ROWS = 200
+
+Output = Literal["probability", "class", "number"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class FittedModel:
     sha256: str | None = None
     # The median or the commonest value of each column, which `reasons` compares a row with.
     typical: tuple[Any, ...] = ()
+    gives: Output = "number"
 
     def columns_in(self, header: Iterable[str]) -> list[str]:
         """Its columns as this header spells them. It is an error if one is absent."""
@@ -46,22 +49,36 @@ class FittedModel:
         return [own for own in found.values() if own is not None]
 
     def output(self, raw: pd.DataFrame) -> pd.Series:
-        """For each row the probability of the favourable label, or else a class or a number."""
-        if not len(raw):
-            return pd.Series([], raw.index, dtype=np.float64, name=self.name)
+        """For each row the probability of the favourable label, or else a class or a number.
+
+        A model that fails on rows with a blank gives them no value, so that `where` can leave
+        them out.
+        """
         names = self.columns_in(raw.columns)
         table = raw[names].set_axis(self.columns or names, axis=1)
+        try:
+            return self._ask(table)[0]
+        except FairMLError:
+            complete = table.notna().all(axis=1).to_numpy()
+            if complete.all() or not complete.any():
+                raise
+        found = self._ask(table[complete])[0].set_axis(np.flatnonzero(complete))
+        return found.reindex(range(len(table))).set_axis(raw.index)
+
+    def _ask(self, table: pd.DataFrame) -> tuple[pd.Series, Output]:
+        if not len(table):
+            return pd.Series([], table.index, dtype=np.float64, name=self.name), "number"
         with explained(self.name), warnings.catch_warnings(action="ignore"):
             binary = self.label is not None and self.label.favorable is not None
             values = self.adapter.probabilities(table) if binary else None
             if values is None:
-                values = self.adapter.predict(table)
-                values = _in_order(values, raw.index)
+                values = _in_order(self.adapter.predict(table), table.index)
+            kind: Output = "class" if self.classes else "number"
             if isinstance(values, pd.DataFrame) and binary and values.shape[1] > 1:
-                values = values.loc[:, self._favourable(list(values.columns))].sum(
-                    axis=1, skipna=False
-                )
-            return pd.Series(_one_for_each_row(values, len(raw)), raw.index, name=self.name)
+                favourable = values.loc[:, self._favourable(list(values.columns))]
+                values, kind = favourable.sum(axis=1, skipna=False), "probability"
+            values = _one_for_each_row(values, len(table))
+            return pd.Series(values, table.index, name=self.name), kind
 
     def narrowed(self, raw: pd.DataFrame) -> Self:
         """The model with only the columns that it reads, found by leaving each out in turn.
@@ -73,9 +90,11 @@ class FittedModel:
         estimator = getattr(self.adapter, "estimator", None)
         probed = self.columns is None or hasattr(estimator, "steps")
         model = replace(self, columns=self._read_columns(raw)) if probed else self
-        return replace(
-            model, typical=tuple(_typical(raw[n]) for n in model.columns_in(raw.columns))
-        )
+        own = raw[model.columns_in(raw.columns)].set_axis(model.columns, axis=1)
+        sample = _sample(own)
+        answered = sample[model.output(sample).notna().to_numpy()]
+        typical = tuple(_typical(column) for _, column in own.items())
+        return replace(model, typical=typical, gives=model._ask(answered)[1])
 
     def with_typical_row(self, raw: pd.DataFrame) -> pd.DataFrame:
         """Its own columns of these rows, and after them the typical one."""
@@ -85,7 +104,7 @@ class FittedModel:
         )
 
     def _read_columns(self, raw: pd.DataFrame) -> tuple[str, ...]:
-        sample = raw.iloc[:: -(-len(raw) // PROBE_ROWS)]
+        sample = _sample(raw)
         expected, names = self.output(sample), self.columns or tuple(raw.columns)
 
         def suffice(columns: Iterable[str]) -> bool:
@@ -162,10 +181,14 @@ def _one_for_each_row(values: Any, rows: int) -> Any:
     values = values.ravel()
     if values.dtype.kind in "biuf":
         values = values.astype(np.float64)
-    absent = ~np.isfinite(values) if values.dtype.kind == "f" else pd.isna(values)
-    if absent.any():
-        raise FairMLError(f"It gives no value for {absent.sum():,} of {rows:,} rows.")
+        values[np.isinf(values)] = np.nan
+    if pd.isna(values).all() and rows > 1:
+        raise FairMLError(f"It gives no value for any of {rows:,} rows.")
     return values
+
+
+def _sample(raw: pd.DataFrame) -> pd.DataFrame:
+    return raw.iloc[:: -(-len(raw) // PROBE_ROWS)]
 
 
 def _typical(column: pd.Series) -> Any:

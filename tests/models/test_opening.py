@@ -89,7 +89,7 @@ def test_only_the_columns_that_it_reads_are_needed(loans):
     [
         (lambda t: np.zeros((len(t), 2)), r"shape \(600, 2\)"),
         (lambda t: [0.5], r"shape \(1,\)"),
-        (lambda t: t.income.where(t.sex == "male"), "gives no value for"),
+        (lambda t: t.income * np.nan, "gives no value for"),
         (lambda t: t["age"], "failed with KeyError: 'age'"),
         (LogisticRegression(), "NotFittedError"),
         ({"model": 1}, "It is a dict"),

@@ -69,6 +69,8 @@ def test_a_refusal_starts_with_what_lowers_the_score_most(fitted):
         [1, "merit", 3],
     ]
     assert list(np.sign(first.contribution)) == [-1, 1]
+    refusal = model.reasons({"merit": -3, "proxy": 3, "region": "north"}, top=3)
+    assert "proxy" not in list(refusal.feature)
 
 
 def test_a_users_pipeline_is_explained_by_its_raw_columns():
@@ -123,7 +125,7 @@ def test_the_command_adds_them_beside_each_decision(fitted, tmp_path):
     done = support.fairml("predict", tmp_path / "out", tmp_path / "new.csv", "--reasons", "2")
     table = pd.read_csv(io.StringIO(done.stdout))
     assert list(table.columns[2:5]) == ["reason_1", "value_1", "contribution_1"]
-    assert list(table.reason_2) == list(expected.feature)
+    assert list(table.reason_2.dropna()) == list(expected.feature)
 
 
 def test_other_models_name_the_extra_that_they_need(fitted, monkeypatch):
