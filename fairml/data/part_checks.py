@@ -30,6 +30,8 @@ def faults_in_parts(
 
 
 def _lacking_rows(data: Data, parts: Mapping[str, Array]) -> Iterator[str]:
+    if not len(data):
+        yield f"No row of {quoted(data.dataset.name)} meets the study's `among`."
     for part, rows in parts.items():
         name = f"The {part} part of {quoted(data.dataset.name)}"
         if not len(rows):

@@ -40,13 +40,27 @@ TWO_SIDED = {
 }
 
 
+ESTIMATED = {("race", "disparate_impact"), ("race", "mean_ratio")}
+
+
+def estimated_ratio(rows):
+    """By weighting and by least squares, whichever lies further from parity."""
+    shares, outcome = rows[["p_black", "p_white"]].to_numpy(), rows.outcome.to_numpy(float)
+    weighted = shares * rows[["weight"]].to_numpy()
+    means = (
+        outcome @ weighted / weighted.sum(axis=0),
+        np.linalg.solve(weighted.T @ shares, outcome @ weighted),
+    )
+    return max((black / white for black, white in means), key=lambda ratio: abs(np.log(ratio)))
+
+
 def expected(case, rows, metric, attribute):
     """None where this oracle has no formula."""
     if attribute is None:
         return OVERALL[metric](rows) if metric in OVERALL else None
     names = attribute.split(" * ")
     if "race" in names:
-        return None
+        return estimated_ratio(rows) if (attribute, metric) in ESTIMATED else None
     columns = [f"group {name}" for name in names]
     everyone = case.people if case.prediction or case.kind == "experiment" else labelled(case)
     sizes = {key: len(some) for key, some in everyone.groupby(columns)}
@@ -114,17 +128,16 @@ def test_a_random_model_is_right_or_refused(seed, tmp_path):
     if any(v["selected"] and v["repeat"] == 0 for v in results["variants"]):
         assert len(run.selected.predict(case.table[:5], allow_failed=True)) == 5
     for variant, part, rows in judged_rows(case, run):
-        for table in ("measures", "periods"):
-            for found in results[table]:
-                if (found["variant"], found["split"], found["repeat"]) != (variant, part, 0):
-                    continue
-                some = (
-                    rows[rows.day.dt.strftime("%Y-%m") == found["period"]]
-                    if table == "periods"
-                    else rows
-                )
-                with np.errstate(all="ignore"):
-                    value = expected(case, some, found["metric"], found["attribute"])
-                if value is not None:
-                    wanted = pytest.approx(value, abs=1e-9) if np.isfinite(value) else None
-                    assert found["value"] == wanted, (table, variant, found["metric"])
+        compared = 0
+        for found in (*results["measures"], *results["periods"]):
+            if (found["variant"], found["split"], found["repeat"]) != (variant, part, 0):
+                continue
+            month = found.get("period")
+            some = rows[rows.day.dt.strftime("%Y-%m") == month] if month else rows
+            with np.errstate(all="ignore"):
+                value = expected(case, some, found["metric"], found["attribute"])
+            if value is not None:
+                wanted = pytest.approx(value, abs=1e-9) if np.isfinite(value) else None
+                assert found["value"] == wanted, (variant, found["metric"], month)
+                compared += 1
+        assert compared or case.task == "multiclass"
