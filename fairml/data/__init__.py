@@ -22,36 +22,12 @@ from fairml.data.loading import load, load_for, stream
 from fairml.data.proxies import audit_proxies, proxies
 from fairml.data.splitting import split
 from fairml.data.table import Data
-from fairml.spec import (
-    Between,
-    Compare,
-    Condition,
-    Dataset,
-    Folds,
-    Label,
-    OneOf,
-    Protected,
-    Sample,
-    Source,
-    Split,
-)
 
 __all__ = [
-    "Between",
     "Census",
-    "Compare",
-    "Condition",
     "Data",
-    "Dataset",
     "Encoder",
-    "Folds",
     "Grouping",
-    "Label",
-    "OneOf",
-    "Protected",
-    "Sample",
-    "Source",
-    "Split",
     "audit_proxies",
     "bins",
     "choose",

@@ -23,6 +23,11 @@ class Census:
     # By class: 0 and 1 for a binary label, or each class's key.
     classes: Counter[int | str] = field(default_factory=Counter)
     groups: dict[tuple[str, ...], Counter[GroupKey]] = field(default_factory=dict)
+    # Where the labels are judged: by grouping, the people with a label and those without.
+    labelled: dict[tuple[str, ...], Counter[tuple[GroupKey, bool]]] = field(default_factory=dict)
+    # Where `missing` holds a number: the lowest and highest codes behind each protected column,
+    # of each batch, with None for blanks.
+    codes: dict[str, set[float | None]] = field(default_factory=dict)
     # The lines that were read and, by joined file, those that have no match in it.
     lines: int = 0
     unmatched: Counter[str] = field(default_factory=Counter)
@@ -51,6 +56,10 @@ class Census:
         self.files += other.files
         for attributes, sizes in other.groups.items():
             self.groups.setdefault(attributes, Counter()).update(sizes)
+        for attributes, people in other.labelled.items():
+            self.labelled.setdefault(attributes, Counter()).update(people)
+        for column, codes in other.codes.items():
+            self.codes.setdefault(column, set()).update(codes)
         for key, vocabulary in other.vocabularies.items():
             self.vocabularies.setdefault(key, Vocabulary(vocabulary.column)).update(vocabulary)
 

@@ -1,10 +1,12 @@
 """What only the whole of a dataset shows. Each check yields its findings as sentences."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from fairml.data.census import Census
 from fairml.data.lineage import ancestors
 from fairml.data.purpose import Purpose
+from fairml.data.values import in_model, numbers_among, spell
 from fairml.data.vocabulary import absent_values, other_spellings
 from fairml.errors import FairMLError
 from fairml.names import fold, listed, quoted
@@ -13,6 +15,9 @@ from fairml.reading.numbers import MISSING_MARKERS
 from fairml.spec import Dataset
 
 MOST_IGNORED = 1 / 5
+# A group lacks labels unevenly when its share of blanks is higher by both of these.
+_UNEVEN_SHARE = 0.05
+_UNEVEN_ERRORS = 4
 
 
 def refuse(findings: Iterable[str]) -> None:
@@ -38,6 +43,7 @@ def faults_in_values(
         if not (vocabulary.column in awaited and vocabulary.is_empty):
             yield from absent_values(vocabulary)
         yield from other_spellings(vocabulary)
+    yield from _erased_groups(census, dataset)
     if rows["read"] == rows["filtered"] + rows["undecided"] + rows["unlabelled"]:
         yield (
             f"The dataset {quoted(dataset.name)} has no rows left of {rows['read']:,}: `where` is "
@@ -64,6 +70,44 @@ def faults_in_people(census: Census, dataset: Dataset, purpose: Purpose) -> Iter
         yield f"The label {quoted(label.column)} has one class{detail}."
     for attributes in purpose.protect:
         yield from _too_many_ignored(census, attributes)
+        if label and census.rows["unlabelled"]:
+            yield from _uneven_blanks(census, attributes, label.column)
+
+
+def _erased_groups(census: Census, dataset: Dataset) -> Iterator[str]:
+    """A code for "no answer" lies at an end of the codes. One among them is likely a group's."""
+    for column, codes in census.codes.items():
+        known = [code for code in codes if code is not None]
+        for marker in numbers_among(dataset.missing) if None in codes and known else ():
+            if min(known) < marker < max(known):
+                yield (
+                    f"`missing {spell(marker)}` holds for every column, and in {quoted(column)}, "
+                    f"whose values run from {spell(min(known))} to {spell(max(known))}, it would "
+                    "erase a group. Name the columns in which it means no answer, as in "
+                    f"`missing {spell(marker)} in sex`."
+                )
+
+
+def _uneven_blanks(census: Census, attributes: tuple[str, ...], label: str) -> Iterator[str]:
+    """Where a blank means "no", leaving the blanks out hides the gap."""
+    people = census.labelled.get(attributes, Counter())
+    everyone = people.total()
+    blanks = sum(count for (_, labelled), count in people.items() if not labelled)
+    for key in sorted({key for key, _ in people} - census.ignored(attributes)):
+        size = people[key, True] + people[key, False]
+        if not 0 < size < everyone:
+            continue
+        own, others = people[key, False] / size, (blanks - people[key, False]) / (everyone - size)
+        variance = blanks / everyone * (1 - blanks / everyone) * (1 / size + 1 / (everyone - size))
+        if own - others > max(_UNEVEN_SHARE, _UNEVEN_ERRORS * variance**0.5):
+            name = in_model(label)
+            yield (
+                f"The audit judges the label {quoted(label)}, which is blank for {own:.0%} of "
+                f"{quoted(census.group_name(attributes, key))} and {others:.0%} of the others, so "
+                "leaving the blanks out could hide a gap. If a blank is an outcome, say which: "
+                f"`derive outcome = if {name} is missing then ... else {name}`. To judge only "
+                f"the rows that have one, add `where {name} is not missing`."
+            )
 
 
 def _too_many_ignored(census: Census, attributes: tuple[str, ...]) -> Iterator[str]:

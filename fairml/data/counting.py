@@ -8,11 +8,12 @@ import pandas as pd
 
 from fairml.data.census import Census
 from fairml.data.expressions import ValueTest
-from fairml.data.lineage import ancestors
+from fairml.data.groups import GroupKey
+from fairml.data.lineage import ancestors, stored_inputs
 from fairml.data.preparing import Prepared
 from fairml.data.purpose import Purpose
 from fairml.data.table import Data
-from fairml.data.values import column_of, is_text
+from fairml.data.values import column_of, is_number, is_text, numbers_among
 from fairml.data.vocabulary import Vocabulary
 from fairml.rows import Array
 from fairml.spec import Condition
@@ -57,6 +58,35 @@ def count_values(
         rows = None if name in filtering or kept.all() else kept
         vocabulary.count(columns[key], rows, source if name in on_sides else None)
     return found
+
+
+def group_codes(prepared: Prepared) -> dict[str, set[float | None]]:
+    dataset = prepared.dataset
+    if not numbers_among(dataset.missing):
+        return {}
+    observed = (one.column for one in dataset.protected if not one.probabilities)
+    columns = (prepared.stored[name] for name in stored_inputs(dataset, observed))
+    return {
+        str(column.name): {*column.agg(["min", "max"]).dropna(), *[None] * column.hasnans}
+        for column in columns
+        if is_number(column)
+    }
+
+
+def count_labelled(data: Data, attributes: tuple[str, ...]) -> Counter[tuple[GroupKey, bool]]:
+    grouping = data.grouping(attributes)
+    people = np.ones(len(data)) if data.frequency is None else data.frequency
+    return Counter(
+        {
+            (key, labelled): size
+            for labelled in (True, False)
+            for key, size in zip(
+                grouping.keys,
+                grouping.sizes(people * (data.labelled == labelled)).tolist(),
+                strict=True,
+            )
+        }
+    )
 
 
 def count_people(data: Data, purpose: Purpose) -> Census:

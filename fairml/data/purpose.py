@@ -21,6 +21,8 @@ class Purpose:
     splits: bool = False
     # Whether something is fitted to the features.
     trains: bool = False
+    # Whether the verdict is on the labels themselves.
+    judges_labels: bool = False
     # Those of the columns that must be read as dates.
     dates: Sequence[str] = ()
 
@@ -37,6 +39,7 @@ class Purpose:
             splits=isinstance(study, Experiment),
             trains=isinstance(study, Experiment)
             and (bool(study.classifiers) or any(step.stage == "in" for step in study.steps)),
+            judges_labels=not isinstance(study, Experiment) and not study.predictions,
             dates=[study.over.column] if study.over and study.over.period else [],
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from fairml.data.batches import Batch
 from fairml.data.census import Census
 from fairml.data.checks import refuse
-from fairml.data.counting import count_values
+from fairml.data.counting import count_labelled, count_values, group_codes
 from fairml.data.counts import (
     by_outcome,
     check_probabilities,
@@ -51,6 +51,7 @@ def select(batch: Batch, dataset: Dataset, purpose: Purpose, roles: Roles, schem
 
     census = Census(
         lines=size,
+        codes=group_codes(prepared),
         vocabularies=count_values(prepared, purpose, filters, kept, batch.table.name),
     )
     census.unmatched.update(batch.unmatched)
@@ -71,6 +72,8 @@ def select(batch: Batch, dataset: Dataset, purpose: Purpose, roles: Roles, schem
     for protected in (one for one in dataset.protected if one.probabilities):
         check_probabilities(data.table, protected, data.place)
     if dataset.label and not purpose.keeps_unlabelled:
+        if purpose.judges_labels:
+            census.labelled = {one: count_labelled(data, one) for one in purpose.protect}
         everyone, data = data.people, _only(data, data.labelled)
         census.rows["unlabelled"] = everyone - data.people
     return data

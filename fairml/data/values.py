@@ -64,6 +64,10 @@ def order_of(key: str) -> tuple[float, str]:
     return (float(key) if _PLAIN_NUMBER.fullmatch(key) else np.inf), key
 
 
+def numbers_among(values: Iterable[Value]) -> list[float]:
+    return [float(key) for key in map(key_of, values) if _PLAIN_NUMBER.fullmatch(key)]
+
+
 def column_of(table: pd.DataFrame, name: str) -> pd.Series:
     """A column, whatever the case and spaces of its name."""
     if name in table:

@@ -8,6 +8,7 @@ import pandas as pd
 from fairml.data import Data
 from fairml.data.checks import refuse
 from fairml.data.counts import people_column
+from fairml.data.lineage import sole_sources
 from fairml.data.repeats import Repeats
 from fairml.data.values import distinct, is_text, joined, key_of, recode, spell
 from fairml.errors import FairMLError
@@ -16,6 +17,8 @@ from fairml.rows import Array
 
 # Under another column's name these may rightly be the other way round: repaid and defaulted.
 _ANSWERS = {"yes", "no", "y", "n", "t", "f"}
+# A dataset, one of its columns, and for each row 1 for the better side, 0 for the worse, or -1.
+_Sided = tuple[Data, str, Array]
 
 
 def split_name(other: Data) -> str:
@@ -24,7 +27,7 @@ def split_name(other: Data) -> str:
 
 def unseen(other: Data, data: Data, learnt: Array) -> Array:
     """The positions in `other`, less the rows and units that are at `learnt` in `data`."""
-    refuse(_opposite_labels(other, data))
+    refuse(_opposite_sides(other, data))
     positions = np.flatnonzero(
         ~(_same_rows(other, data, learnt) | _same_units(other, data, learnt))
     )
@@ -69,30 +72,46 @@ def _same_units(other: Data, data: Data, learnt: Array) -> Array:
     return recode(codes, [key_of(unit) in known for unit in units], False, bool)
 
 
-def _opposite_labels(other: Data, data: Data) -> Iterator[str]:
+def _opposite_sides(other: Data, data: Data) -> Iterator[str]:
     ours, theirs = data.dataset.label, other.dataset.label
-    if not (ours and theirs and ours.favorable and theirs.favorable):
+    if ours and theirs and ours.favorable and theirs.favorable:
+        assert data.label is not None and other.label is not None
+        labels = (data, ours.column, data.label), (other, theirs.column, other.label)
+        yield from _disagreements(*labels, "favourable", "favorable")
+    for one in data.dataset.protected:
+        if one.privileged and other.dataset.protection(one.column).privileged:
+            sides = [(d, one.column, d.grouping((one.column,)).row_sides) for d in (data, other)]
+            yield from _disagreements(sides[0], sides[1], "privileged", "privileged")
+
+
+def _disagreements(ours: _Sided, theirs: _Sided, word: str, clause: str) -> Iterator[str]:
+    """The values that one dataset puts on the better side and the other on the worse."""
+    (data, column, sides), (other, other_column, other_sides) = ours, theirs
+    behind = {fold(name) for name in sole_sources(other.dataset, other_column)}
+    shared = [name for name in sole_sources(data.dataset, column) if fold(name) in behind]
+    # Columns that are derived alike in both datasets are compared by what they come from.
+    name, other_name = (shared[-1], shared[-1]) if shared else (column, other_column)
+    if not shared and not is_text(data.column(name)):
         return
-    renamed = fold(ours.column) != fold(theirs.column)
-    if renamed and not is_text(data.table[ours.column]):
-        return
-    here, there = _sides(data, ours.column), _sides(other, theirs.column)
+    here, there = (
+        _by_value(data.column(name), sides),
+        _by_value(other.column(other_name), other_sides),
+    )
     for key in sorted(here.keys() & there.keys()):
-        plain = key in _ANSWERS or key.isdecimal()
-        if here[key][1] != there[key][1] and not (renamed and plain):
-            first, second = (data, other) if here[key][1] else (other, data)
+        (value, better), plain = here[key], key in _ANSWERS or key.isdecimal()
+        if better != there[key][1] and (shared or not plain):
+            first, second = (data, other) if better else (other, data)
             yield (
-                f"`{split_name(other)}` must agree on what is favourable, but the label "
-                f"{quoted(here[key][0])} is favourable in {quoted(first.dataset.name)} and not in "
-                f"{quoted(second.dataset.name)}. Give both the same `favorable`."
+                f"`{split_name(other)}` must agree on what is {word}, but in {quoted(name)}, "
+                f"{quoted(value)} is {word} in {quoted(first.dataset.name)} and not in "
+                f"{quoted(second.dataset.name)}. Give both the same `{clause}`."
             )
 
 
-def _sides(data: Data, column: str) -> dict[str, tuple[str, bool]]:
-    """By key, each value of a binary label and whether it is favourable."""
-    assert data.label is not None
-    values = data.table[column].dropna().drop_duplicates()
-    return {key_of(v): (spell(v), bool(data.label[row])) for row, v in values.items()}
+def _by_value(column: pd.Series, sides: Array) -> dict[str, tuple[str, bool]]:
+    """By key, each value that is on a side, and whether that is the better one."""
+    values = column[sides >= 0].dropna().drop_duplicates()
+    return {key_of(value): (spell(value), bool(sides[row])) for row, value in values.items()}
 
 
 def _copied_rows(other: Data, positions: Array, data: Data, learnt: Array) -> Iterator[str]:

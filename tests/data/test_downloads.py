@@ -6,8 +6,9 @@ from threading import Thread
 
 import pytest
 
-from fairml.data import Dataset, Source, load
+from fairml.data import load
 from fairml.errors import FairMLError
+from fairml.spec import Dataset, Source
 
 BODY = b"g,n\na,1\nb,2\n"
 SHA256 = hashlib.sha256(BODY).hexdigest()

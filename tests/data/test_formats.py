@@ -15,10 +15,11 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
-from fairml.data import Dataset, Protected, Source, load
+from fairml.data import load
 from fairml.errors import FairMLError
 from fairml.reading import inspect
 from fairml.reading.sources import open_source
+from fairml.spec import Dataset, Protected, Source
 
 TABLE = pd.DataFrame({"sex": ["f", "m", None, "m"], "pay": [1.5, np.nan, 3.0, 4.0]})
 ROWS = [["f", 1.5], ["m", None], [None, 3], ["m", 4]]

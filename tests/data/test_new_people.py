@@ -63,7 +63,7 @@ def judged(study, people, tmp_path):
         label = "label y favorable 1" * ("label" not in clauses)
         experiment = study(
             f"""dataset d {{ source {source} label y favorable 1 {SEX} features x1, x2 {own} }}
-            dataset o {{ {clauses} {label} {SEX} features x1, x2 }}
+            dataset o {{ {clauses} {label} {SEX * ("protected" not in clauses)} features x1, x2 }}
             experiment e on d {{ classifier LogisticRegression test on o }}""",
             people,
         )
@@ -100,4 +100,8 @@ def test_test_on_must_agree_on_what_is_favourable(judged, people):
     later = people.assign(x1=people.x1 + 0.0005, bad=1 - people.y)
     with pytest.raises(FairMLError, match='"0" is favourable in "o" and not in "d"'):
         judged('source "other.csv" label y favorable 0', later)
+    with pytest.raises(FairMLError, match='"0" is favourable in "o" and not in "d"'):
+        judged('source "other.csv" derive ok = y == 0 label ok favorable true', later)
+    with pytest.raises(FairMLError, match='"female" is privileged in "o" and not in "d"'):
+        judged('source "other.csv" protected sex privileged "female"', later)
     assert len(judged('source "other.csv" label bad favorable 0', later)[0]) == 600

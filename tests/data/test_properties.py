@@ -7,12 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fairml.data import Encoder, Protected, load
+from fairml.data import Encoder, load
 from fairml.errors import FairMLError
 from fairml.names import tidy
 from fairml.reading.records import checked_records
 from fairml.reading.sources import open_source
-from fairml.spec import Source
+from fairml.spec import Protected, Source
 
 seeded = settings(
     max_examples=120,

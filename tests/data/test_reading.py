@@ -13,11 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from fairml.data import Compare, Dataset, Label, OneOf, Protected, Source, load
+from fairml.data import load
 from fairml.errors import FairMLError
 from fairml.names import select
 from fairml.reading import inspect, locate
 from fairml.reading import text_batches as delimited
+from fairml.spec import Compare, Dataset, Label, OneOf, Protected, Source
 
 CLEAN = "region,score,town\nEU,0.9,Köln\nNA,-0.25,Nîmes\nEU,1500.5,Köln\nNone,,São Paulo\n"
 ROWS = [

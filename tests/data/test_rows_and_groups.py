@@ -24,8 +24,26 @@ def test_an_audit_of_decisions_keeps_the_rows_without_a_label(audit, census):
     clauses = f"{SEX} label repaid favorable 1"
     counts = census(audit(LOANS, clauses)).counts
     assert (counts["used"], counts["used_without_label"], counts["unlabelled"]) == (60, 20, 0)
-    counts = census(audit(LOANS, clauses, "")).counts
-    assert (counts["used"], counts["used_without_label"], counts["unlabelled"]) == (40, 0, 20)
+    counts = census(audit(LOANS + "male,no,\n" * 40, clauses, "")).counts
+    assert (counts["used"], counts["used_without_label"], counts["unlabelled"]) == (40, 0, 60)
+
+
+def test_an_audit_of_labels_must_settle_blanks_that_fall_on_one_group(audit, census):
+    clauses = f"{SEX} label repaid favorable 1"
+    with pytest.raises(FairMLError, match='blank for 67% of "female" and 0% of the others'):
+        census(audit(LOANS, clauses, ""))
+    assert census(audit(LOANS, f"{clauses} where repaid is not missing", "")).counts["used"] == 40
+    filled = "derive outcome = if repaid is missing then 0 else repaid label outcome favorable 1"
+    assert census(audit(LOANS, f"{SEX} {filled}", "")).counts["used"] == 60
+
+
+def test_a_marker_for_every_column_may_not_erase_a_group(audit, census):
+    coded = rows("sex,race,hired", "1,5,yes", 20, "2,3,no", 20, "3,2,no", 5, "2,9,no", 1)
+    groups = "protected sex privileged 1 protected race privileged 5"
+    with pytest.raises(FairMLError, match=r'in "race", whose values run from 2 to 9.*3 in sex'):
+        census(audit(coded, f"missing 3 {groups}"))
+    counts = census(audit(coded, f"missing 3 in sex missing 9 {groups}")).counts
+    assert counts["unknown"] == {"sex": 5, "race": 1}
 
 
 def test_decisions_can_be_audited_before_any_label_is_in(audit, census):

@@ -6,10 +6,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from fairml.data import Dataset, Protected, Source, load
+from fairml.data import load
 from fairml.data.batches import open_tables, read_streamed, streamed_schema
 from fairml.data.roles import Roles
 from fairml.errors import FairMLError
+from fairml.spec import Dataset, Protected, Source
 
 DECISIONS = "id,hired\n1,yes\n2,no\n3,yes\n,no\n1,no\n"
 
