@@ -7,7 +7,8 @@ ran it.
 from typing import Any, cast
 
 from fairml.report.comparison import EQUAL, Comparison
-from fairml.report.view.study import VARIANT_TABLES, Study, studies
+from fairml.report.view.building import VARIANT_TABLES, studies
+from fairml.report.view.study import Study
 from fairml.report.view.variant import grouped
 from fairml.results import Results, StudyRecord, records_of
 

@@ -12,7 +12,8 @@ from fairml.report.finding.title import subject, title
 from fairml.report.rendering import highlighted, render
 from fairml.report.sections import sections
 from fairml.report.tables import background
-from fairml.report.view.study import Study, studies
+from fairml.report.view.building import studies
+from fairml.report.view.study import Study
 from fairml.results import Results, completed
 
 

@@ -7,10 +7,10 @@ from fairml.report import words
 from fairml.report.blocks import Block, Fold, Section, Table, Text, filled
 from fairml.report.charts import curves, periods, pictures, trade_off
 from fairml.report.finding import gaps
-from fairml.report.finding.headline import story
 from fairml.report.tables import analyses, background, groups, measures, variants
 from fairml.report.view import sweeps
 from fairml.report.view.front import notable
+from fairml.report.view.story import story
 from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant
 

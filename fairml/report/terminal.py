@@ -14,8 +14,9 @@ from fairml.report.finding.opening import finding
 from fairml.report.finding.title import subject, title
 from fairml.report.grid import print_table, say, tag, text
 from fairml.report.tables import analyses, groups, measures, variants
+from fairml.report.view.building import studies
 from fairml.report.view.front import notable
-from fairml.report.view.study import Study, studies
+from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant
 from fairml.results import Results, completed
 

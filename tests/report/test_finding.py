@@ -92,6 +92,7 @@ def test_rounds_give_the_mean_the_spread_and_the_round_that_fails():
     page = Page.of(built.results)
     assert page.headline.startswith("In round 2 of 3, the impact ratio by sex is 0.700")
     assert "0.800 ± 0.100" in page.finding
+    assert page.points["Who is worse off"].startswith("In round 2 of 3")
     assert "Met in 2 of 3 rounds" in page.points["Requirements"]
 
 

@@ -12,8 +12,8 @@ from report.reading import Page, printed, squeezed, text_of
 from fairml.catalog import METRICS
 from fairml.report import html_report, show
 from fairml.report.view import sweeps
+from fairml.report.view.building import studies
 from fairml.report.view.front import front
-from fairml.report.view.study import studies
 from fairml.results import completed
 
 TRIED, METRICS_TITLE = "What was tried", "Every metric, before and after"

@@ -63,7 +63,13 @@ def model_card(study: Study, runs: Sequence[Results]) -> Document:
 
 
 def _model(study: Study, variant: Variant) -> list[Block]:
-    record = next(one for one in variant.rounds if one["selected"])
+    record = next(one for one in variant.rounds if one["repeat"] == study.shown_round(variant))
+    rounds = ""
+    if study.rounds > 1:
+        times = variant.times(lambda one: one["selected"])
+        first = study.choices.get(0)
+        rounds = f"Selected in {times} of {study.rounds}. The run saves the choice of round 1: "
+        rounds += f"{first.label if first else 'none'}."
     task = f"Predicts {study.record['label']}."
     if study.is_binary:
         task = f"Decides who {vocabulary.favourable(study, variant).singular}."
@@ -74,6 +80,7 @@ def _model(study: Study, variant: Variant) -> list[Block]:
         ("Source of the data", supplied(study, "data")),
         ("Task", task),
         ("Model", variant.label),
+        ("Rounds", rounds),
         *selection.meanings([variant]).items(),
         ("Algorithm that ran", record["algorithm"] or ""),
         ("Cut-off", "" if cutoff is None else words.short(cutoff)),

@@ -54,10 +54,8 @@ def _searches(variant: Variant) -> bool:
 
 def _none_qualifies(study: Study, repeat: int) -> list[str]:
     if all("trivial" in variant.flags for variant in study.ran):
-        threshold = ", or `threshold max balanced_accuracy`" * study.is_binary
-        return [
-            f"Every variant gives nearly everyone one decision. Try another classifier{threshold}."
-        ]
+        cure = "`threshold max balanced_accuracy`" if study.is_binary else "another classifier"
+        return [f"Every variant gives nearly everyone one decision. Try {cure}."]
     found = {
         variant: [
             c for c in checks.checks_of(study, variant, "validation", repeat) if c.requirement

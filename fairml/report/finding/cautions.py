@@ -46,10 +46,10 @@ def own_models(study: Study) -> list[str]:
     risk = "If they include the rows judged here, its performance looks better than it is."
     said = [
         f"FairML cannot know which rows {words.quoted(name)} was trained on. {risk}"
-        if name in fitted
+        if fitted
         else f"If a model made {words.quoted(name)}, FairML cannot know which rows it was "
         f"trained on. {risk}"
-        for name in dict.fromkeys([*fitted, *columns])
+        for name in dict.fromkeys(fitted or columns)
     ]
     return said + [
         f"{words.quoted(model['name'])} reads a protected attribute."

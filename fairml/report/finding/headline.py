@@ -1,7 +1,5 @@
 """A study's outcome in tags and one sentence. It is never better than the worst verdict."""
 
-from dataclasses import dataclass
-
 from fairml.report import words
 from fairml.report.blocks import Headline, Tag, Tone
 from fairml.report.finding import gaps, left_out
@@ -9,46 +7,12 @@ from fairml.report.finding.selection import why_it_lost
 from fairml.report.finding.statements import is_below_four_fifths, sentence, statement, under, when
 from fairml.report.view import checks, vocabulary
 from fairml.report.view.checks import Check, counterpart, worst
-from fairml.report.view.study import Study, remembered
+from fairml.report.view.story import Story, story
+from fairml.report.view.study import Study
 from fairml.report.view.variant import is_compared, rate_of
 
 _TONES: list[Tone] = ["good", "unsure", "unsure", "unsure", "bad"]
 _BY_GRAVITY = ["plain", "good", "unsure", "bad"]
-
-
-@dataclass(frozen=True)
-class Story:
-    # What the headline is about.
-    lead: Check | None
-    # The worst gap between groups, which is the lead unless that is a matter of performance.
-    gap: Check | None
-    # The worst of all that no requirement gates.
-    other: Check | None
-
-
-@remembered
-def story(study: Study) -> Story:
-    everything, deciding = checks.judged(study), checks.deciding(study)
-    all_gaps = [c for c in everything if c.attribute in study.protect and c.split == study.split]
-    own = study.gap()
-    # A gap without a range has no verdict, so it leads only where no other gives cause for concern.
-    ranged = [c for c in all_gaps if c.estimate.range or c.measure == own]
-    gap = worst(c for c in deciding if c.attribute) or worst(ranged or all_gaps)
-    lead = worst(c for c in deciding if c.unmet) or gap
-    rest = [
-        check
-        for check in everything
-        if check is not lead
-        and (not check.requirement or check.split != study.split or not study.choices)
-        and not (check.requirement and study.is_audit)
-    ]
-    # Of equally grave ones, a gap in a judged grouping matters more than a side effect.
-    other = max(
-        checks.worst_first(rest),
-        key=lambda check: (check.gravity, check.attribute in study.protect),
-        default=None,
-    )
-    return Story(lead, lead if lead and lead.attribute else gap, other)
 
 
 def headline(study: Study) -> Headline:
@@ -118,7 +82,14 @@ def _whose(study: Study, check: Check) -> str:
     if study.trains and study.required and not study.choices:
         return f"at best, {variant.treatment}, " * (len(study.ran) > 1)
     if variant.record["existing"] and not variant.is_mitigated:
-        return f"under {words.quoted(variant.classifier)} as it stands, "
+        changed = variant.label != variant.classifier
+        return (
+            f"under {variant.label}, "
+            if changed
+            else f"under {words.quoted(variant.label)} as it stands, "
+        )
+    if variant.is_mitigated and not study.selected and variant not in study.focus:
+        return f"with {variant.label}, "
     baseline = study.baseline(variant)
     rivals = {one.classifier for one in study.ran} if not study.selected else set()
     if (baseline and baseline.classifier != variant.classifier) or len(rivals) > 1:

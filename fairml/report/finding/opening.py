@@ -4,10 +4,11 @@ from fairml.report import words
 from fairml.report.blocks import Block, Finding, filled
 from fairml.report.charts import periods, pictures
 from fairml.report.finding import advice, cautions, cost, figures, gaps, left_out, selection
-from fairml.report.finding.headline import headline, story
+from fairml.report.finding.headline import headline
 from fairml.report.finding.requirements import requirements
 from fairml.report.view import checks
 from fairml.report.view.checks import Check
+from fairml.report.view.story import story
 from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant
 

@@ -212,7 +212,7 @@ def evidence(study: Study, check: Check, with_value: bool = False) -> list[str]:
     if check.shortfall and estimate.misses and check.harmed:
         said.append(f"The shortfall is {vocabulary.headcount(study, check.shortfall)}.")
     p = check.p_value if check.p_adjusted is None else check.p_adjusted
-    differs = check.harmed_rate != check.favored_rate
+    differs = words.number(check.harmed_rate) != words.number(check.favored_rate)
     if p is not None and (estimate.misses or (differs and p >= words.SIGNIFICANCE)):
         adjusted = ", adjusted for the number of groups" * (p != check.p_value)
         could = "could" if p >= words.SIGNIFICANCE else "is unlikely to"

@@ -1,6 +1,7 @@
 """The tables that analyses and methods write, and the proxies."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 
 from fairml.report import words
@@ -13,6 +14,7 @@ from fairml.results import DetailRecord
 
 _STRONGEST_PROXIES = 6
 _FEW_DETAILS = 3
+_SMALL = 0.01
 # A weaker proxy is not worth a row.
 _FAINT = 0.03
 
@@ -21,11 +23,11 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _plain(value: object) -> str:
+def _plain(value: object, fine: bool = True) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return words.number(value, fine=True)
+        return words.number(value, fine=fine)
     if isinstance(value, list):
         return ", ".join(map(_plain, value))
     return "–" if value is None else str(value)
@@ -46,7 +48,9 @@ def detail(record: DetailRecord, source: str) -> Table | Text:
         for name in names
     ]
     columns[0] = replace(columns[0], kind="name")
-    rows = [[Cell(_plain(entry.get(name))) for name in names] for entry in entries]
+    # A column keeps its small digits only if all its numbers are small.
+    fine = {n: all(abs(e[n]) < _SMALL for e in entries if _is_number(e.get(n))) for n in names}
+    rows = [[Cell(_plain(entry.get(name), fine[name])) for name in names] for entry in entries]
     if (bars := record["bars"]) and bars in names:
         values = [Estimate(entry.get(bars)) for entry in entries]
         scale = Scale.around([*values, Estimate(0)], ideal=0)
@@ -70,11 +74,15 @@ def details(study: Study) -> tuple[list[tuple[DetailRecord, Table | Text]], list
                 owners.setdefault(json.dumps(content), (record, []))[1].append(variant)
     near: list[tuple[DetailRecord, Table | Text]] = []
     far: list[Block] = []
+    titles = Counter(record["title"] for record, _ in owners.values())
     for record, variants in owners.values():
         source = [words.listing((v.label for v in variants), 3)] * (len(study.ran) > 1)
         source += [study.rows(record["split"])] if record["split"] else []
         source += [f"round {record['repeat'] + 1}"] * (study.rounds > 1)
-        block = detail(record, f"From {', '.join(source)}." if source else "")
+        if titles[record["title"]] > 1 and source:
+            block = detail({**record, "title": f"{record['title']}: {', '.join(source)}"}, "")
+        else:
+            block = detail(record, f"From {', '.join(source)}." if source else "")
         wanted = any(_is_part_of(o, one) for o in variants for one in study.focus_and_baselines)
         if wanted or len(owners) <= _FEW_DETAILS:
             near.append((record, block))

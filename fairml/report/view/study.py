@@ -9,13 +9,12 @@ from typing import Any, TypeVar, cast
 from fairml.report import words
 from fairml.report.view.estimate import Estimate
 from fairml.report.view.metric import Measure, Metric, named
-from fairml.report.view.variant import Placed, Variant, grouped, on
+from fairml.report.view.variant import Placed, Variant, on
 from fairml.report.words import Bounds
-from fairml.results import TABLES, ProxyRecord, Results, StudyRecord, records_of
+from fairml.results import ProxyRecord, StudyRecord
 from fairml.results.measures import Group, OfMetric
 from fairml.results.ranges import Range
 
-VARIANT_TABLES = [name for name in TABLES if name not in ("studies", "variants", "proxies")]
 _MAIN_RATES = {"multiclass": "accuracy", "regression": "mean_prediction"}
 
 
@@ -27,6 +26,8 @@ class Study:
         self.side_effects = [name for name in record["side_effects"] if name not in self.protect]
         self.rounds = record["rounds"] or 1
         self.proxies = proxies
+        # The round that the headline is about.
+        self.worst_round: int | None = None
         # What the functions marked `remembered` have worked out.
         self.memory: dict[Hashable, Any] = {}
         self.is_audit = record["kind"] == "audit"
@@ -233,11 +234,13 @@ class Study:
         return list(dict.fromkeys([*filter(None, map(self.baseline, self.focus)), *self.focus]))
 
     def shown_round(self, variant: Variant) -> int:
-        """The first round that selected a variant, or in which it ran. Its baseline follows it."""
+        """Of the rounds that selected or ran a variant, the headline's or else the first."""
+        # A baseline is shown in the same round as what it is compared with.
         if self.selected and self.baseline(self.selected) is variant:
             variant = self.selected
         ran = [record for record in variant.rounds if record["status"] == "ok"] or variant.rounds
-        return next((record for record in ran if record["selected"]), ran[0])["repeat"]
+        rounds = [record["repeat"] for record in [r for r in ran if r["selected"]] or ran]
+        return next((repeat for repeat in rounds if repeat == self.worst_round), rounds[0])
 
     def shown_rows(self, variant: Variant, split: str | None = None) -> str:
         """The rows that a variant's tables of one round are about, in words."""
@@ -280,22 +283,3 @@ def _by_classifier(variants: list[Variant]) -> list[Variant]:
     return sorted(
         variants, key=lambda v: places.get(v.record["unmitigated"] or "", places[v.label])
     )
-
-
-def studies(results: Results, backends: Mapping[str, str] | None = None) -> list[Study]:
-    """In a comparison, `backends` has the backend of each label that belongs to one only."""
-    variants: dict[tuple[str, str], Variant] = {}
-    for key, rounds in grouped(results["variants"], lambda r: (r["study"], r["variant"])).items():
-        variants[key] = Variant(key[1], rounds, backend=(backends or {}).get(key[1]))
-    for table in VARIANT_TABLES:
-        record: Mapping[str, Any]
-        for record in records_of(results, table):
-            records_of(variants[record["study"], record["variant"]].tables, table).append(record)
-    return [
-        Study(
-            study,
-            [variant for (name, _), variant in variants.items() if name == study["study"]],
-            [proxy for proxy in results["proxies"] if proxy["study"] == study["study"]],
-        )
-        for study in results["studies"]
-    ]

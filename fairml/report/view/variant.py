@@ -85,7 +85,8 @@ class Variant:
             return f"with {self.family}"
         if prepare := _names(self.record["steps"]["prepare"]):
             return f"with {prepare} alone"
-        return "as it stands" if self.record["existing"] else "without mitigation"
+        as_given = self.record["existing"] and self.label == self.classifier
+        return "as it stands" if as_given else "without mitigation"
 
     @property
     def plain_name(self) -> str:
