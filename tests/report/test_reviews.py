@@ -54,6 +54,16 @@ def test_the_walk_from_the_raw_gap_and_a_control_that_is_a_proxy():
         assert "+8,000" in said
 
 
+def test_a_gap_that_the_controls_explain_is_not_blamed_on_anyone():
+    lines = [("a", "female", 160, 200), ("a", "male", 639, 800)]
+    lines += [("b", "female", 160, 800), ("b", "male", 40, 200)]
+    study = f"{AUDIT} controls job require adjusted_odds_ratio in 0.5..2"
+    page = Page.of(run(hires(*lines, by="job sex"), SEX, study))
+    assert page.headline.startswith("With job held equal, no clear difference is left between")
+    raw = Page.of(run(hires(*lines, by="job sex"), SEX, f"{AUDIT} controls job")).verdict
+    assert "35.9 percentage points becomes 0.1 percentage points, which could be chance" in raw
+
+
 def test_both_estimates_for_estimated_groups():
     # True rates of 40% and 80% give 48% at a probability of 0.8, and 72% at 0.2.
     lines = (0.8, 0.2, 480, 1000), (0.2, 0.8, 720, 1000)

@@ -194,7 +194,5 @@ def before_and_after(study: Study, variant: Variant, lead: Check | None) -> Tabl
         study.band(measure) for measure in measures
     )
     note += f" “Before” is {baseline.label}." if baseline else ""
-    note = " ".join(
-        [note, *dict.fromkeys(vocabulary.meaning(study, variant, m) for m, _ in measures)]
-    )
+    note += f" {vocabulary.meaning(study, variant, *(metric for metric, _ in measures))}"
     return Table("", columns, rows, note).without_empty_columns()

@@ -12,7 +12,8 @@ from fairml.report.view.estimate import Estimate
 from fairml.report.view.metric import Measure, Metric
 from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant, grouped
-from fairml.results.measures import Adjustment
+from fairml.results.measures import UNKNOWN_NAME, Adjustment
+from fairml.results.ranges import Range
 
 # Beyond this many, the tables tell the story better than sentences.
 MOST_TOLD = 4
@@ -39,7 +40,8 @@ def worse_off(study: Study, variant: Variant, attribute: str, told: Check | None
     baseline = study.baseline(variant)
     before = counterpart(study, first, baseline) if baseline else None
     people = statements.contrast(study, first) if first is told else None
-    said = [sentence(when(study, first) + (people or statement(study, first, before)))]
+    whole = "over all periods, " * bool(study.record["over"])
+    said = [sentence(when(study, first) + whole + (people or statement(study, first, before)))]
     said += evidence(study, first, with_value=people is not None)
     return " ".join([*said, *_also(study, first, ranked)])
 
@@ -195,8 +197,11 @@ def adjusted_in_brief(study: Study, lead: Check) -> str:
     raw, left = record["raw"] or 0, record["value"] or 0
     size = partial(words.number, fine=True) if study.in_units else words.points
     controls = words.listing(study.record["controls"], 4)
-    verb = "turns round and becomes" if raw * left < 0 else "becomes"
-    return f"With {controls} held equal, the gap of {size(abs(raw))} {verb} {size(abs(left))}."
+    before, after = size(abs(raw)), size(abs(left))
+    fate = f"{'turns round and ' * (raw * left < 0)}becomes {after}" if after != before else "stays"
+    if Range.between(record["low"], record["high"]).holds(0):
+        fate = f"becomes {after}, which could be chance"
+    return f"With {controls} held equal, the gap of {before} {fate}."
 
 
 def estimated(study: Study, variant: Variant) -> list[str]:
@@ -234,7 +239,9 @@ def over_time(study: Study, variant: Variant) -> list[str]:
         )
     ]
     said += evidence(study, check)
-    earlier = sorted({c.period or "" for c in periods if c.estimate.misses} - latest)
+    earlier = sorted(
+        {c.period or "" for c in periods if c.estimate.misses} - {*latest, UNKNOWN_NAME}
+    )
     if earlier:
         said.append(f"A value also lies outside its range in {words.listing(earlier)}.")
     return [" ".join(said)]

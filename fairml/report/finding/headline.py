@@ -120,7 +120,7 @@ def _most_even(study: Study, lead: Check) -> list[str]:
     if variant is lead.variant or check is None:
         return []
     clause = when(study, check) + statement(study, check)
-    return [f"{variant.label} comes nearest to even: {clause}."]
+    return [f"Nearest to even is {variant.plain_name}, where {clause}."]
 
 
 def _tags(study: Study, told: Story) -> list[Tag]:

@@ -26,6 +26,8 @@ def finding(study: Study) -> Finding:
             splits = "all judged on the same rows, so ± leaves out the error of sampling them"
         means = f"Figures with ± are means and standard deviations over {study.rounds} rounds"
         points["Rounds"] = [f"{means}, {splits}."]
+    if lead and lead.period:
+        points = {"Over time": points["Over time"]} | points
     points |= {"Cautions": cautions.cautions(study), advice.TOPIC: advice.advice(study)}
     return Finding(
         headline(study),

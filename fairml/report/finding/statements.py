@@ -7,6 +7,7 @@ from fairml.report.view.metric import IMPACT_RATIO, named
 from fairml.report.view.study import Study
 from fairml.report.view.variant import Variant, grouped, is_compared, on, rate_of
 from fairml.results.measures import GroupClass
+from fairml.results.ranges import Range
 
 # The rates that are a share of decisions among people with one label: whether that label is the
 # favourable one, and whether the rate counts the favourable decisions.
@@ -123,8 +124,12 @@ def _two_sides(study: Study, check: Check) -> str | None:
     if not (check.harmed and check.favored):
         return None
     one, other = harmed(study, check), favored(study, check)
-    if check.metric.name.startswith("adjusted_"):
+    if check.metric.entry.needs_controls:
         controls = words.listing(study.record["controls"], 4)
+        if Range.between(check.estimate.low, check.estimate.high).holds(check.metric.entry.ideal):
+            return (
+                f"with {controls} held equal, no clear difference is left between {one} and {other}"
+            )
         return f"with {controls} held equal, {one} fare worse than {other}"
     rate, first, second = check.rate, check.harmed_rate, check.favored_rate
     if rate is None or first is None or second is None:

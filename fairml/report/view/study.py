@@ -12,7 +12,7 @@ from fairml.report.view.metric import Measure, Metric, named
 from fairml.report.view.variant import Placed, Variant, on
 from fairml.report.words import Bounds
 from fairml.results import ProxyRecord, StudyRecord
-from fairml.results.measures import Group, OfMetric
+from fairml.results.measures import UNKNOWN_NAME, Group, OfMetric
 from fairml.results.ranges import Range
 
 _MAIN_RATES = {"multiclass": "accuracy", "regression": "mean_prediction"}
@@ -97,6 +97,8 @@ class Study:
     def during(self, period: str) -> str:
         """As in "in 2026-03", or "in wave 2" for the values of a plain column."""
         over = self.record["over"]
+        if over and period == UNKNOWN_NAME:
+            return f"where {over['column']} is blank"
         return f"in {over['column']} {period}" if over and not over["period"] else f"in {period}"
 
     def columns(self, attribute: str) -> list[str]:

@@ -95,6 +95,9 @@ def _test(outcome: Outcome) -> str:
 
 
 def _condition(column: str, values: Sequence[str], text: str) -> str:
+    # With `out of`, the column counts those with the outcome, and so names it.
+    if list(values) == [column]:
+        return f"the outcome {words.quoted(column)}"
     if values:
         # Some files end a value with a full stop in some rows.
         distinct = [words.quoted(v) for v in values if v[-1:] != "." or v[:-1] not in values]
@@ -152,12 +155,16 @@ def category(group: Group) -> str:
     return ", ".join(group["parts"]) if len(group["parts"]) > 1 else group["group"]
 
 
-def meaning(study: Study, variant: Variant, metric: Metric) -> str:
-    """What a metric is, for where it first appears."""
+def meaning(study: Study, variant: Variant, *metrics: Metric) -> str:
+    """What some metrics are, for where they first appear."""
     verb = favourable(study, variant).plural
-    if metric.is_impact_ratio:
-        return f"An impact ratio is the share of one group who {verb}, over that share of another."
-    told = f"{metric.heading}: {words.uncapitalised(metric.entry.help)}"
+    meanings = (
+        f"An impact ratio is the share of one group who {verb}, over that share of another."
+        if metric.is_impact_ratio
+        else f"{metric.heading}: {words.uncapitalised(metric.entry.help)}"
+        for metric in metrics
+    )
+    told = " ".join(dict.fromkeys(meanings))
     return told + f" “Favourable” means that people {verb}." * ("favourable" in told)
 
 
