@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fairml.data import Data, label_leaks, load, load_for, split
-from fairml.data.checks import MOST_IGNORED
 from fairml.data.placeholders import placeholders_in
 from fairml.data.values import is_number, key_of
 from fairml.errors import FairMLError
@@ -26,11 +25,10 @@ from fairml.spec import (
 )
 from fairml.spec.dataset import DEFAULT_SPLIT
 from fairml.starter.answers import Answers
+from fairml.starter.left_out import small_groups, uneven_decisions
 from fairml.starter.patterns import find_dates, periods_for
 from fairml.starter.profile import Profile
 from fairml.starter.suspects import Suspects, find_suspects
-
-SMALL_GROUP = 30
 
 UNWANTED = "These are not to be learnt from."
 IDENTIFIERS = "Identifiers and free text tell rows apart and predict nothing."
@@ -44,6 +42,8 @@ class Draft:
     dataset: Dataset
     answers: Answers
     ignore_below: SmallGroups | None
+    # Why the rows without a decision are not left out unasked.
+    uneven_decisions: str | None = None
     # The dropped columns, by the reason for dropping them.
     drops: dict[str, list[str]] = field(default_factory=dict)
     maybe_categorical: Sequence[str] = ()
@@ -65,7 +65,10 @@ class Draft:
         for column, markers in dataset.missing_in.items():
             yield f"In {quoted(column)}, {listed(markers)} counts as no outcome."
         for column in dataset.filtered_on:
-            yield f"Rows with no decision in {quoted(column)} are left out."
+            if self.uneven_decisions:
+                yield f"{self.uneven_decisions} Settle that in the model before you run it."
+            else:
+                yield f"Rows with no decision in {quoted(column)} are left out."
 
 
 def draft(
@@ -93,10 +96,15 @@ def draft(
         controls=answers.controls,
         over=answers.over,
     )
+    ignored, uneven = small_groups(load_for(audit, features=False), answers.prediction), None
+    for decided in dataset.filtered_on:
+        everyone = replace(audit, dataset=replace(dataset, keep=None))
+        uneven = uneven_decisions(load_for(everyone, features=False), decided)
     return Draft(
         dataset=dataset,
         answers=answers,
-        ignore_below=_small_groups(load_for(audit, features=False)),
+        ignore_below=ignored,
+        uneven_decisions=uneven,
         periods=next(map(periods_for, find_dates(profile)), None),
     )
 
@@ -175,7 +183,7 @@ def _experiment(
     drops = {reason: names for reason, names in drops.items() if names}
     dropped = {name for names in drops.values() for name in names}
     data = replace(data, features=tuple(name for name in features if name not in dropped))
-    ignored = _small_groups(data)
+    ignored = small_groups(data)
     split(data, 0, [(one.column,) for one in answers.protected], ignored)
     assert data.label is not None
     label = data.label[data.labelled]
@@ -188,20 +196,6 @@ def _experiment(
         rarest_share=np.bincount(label).min() / len(label) if data.classes else 1,
         spread=float(label.std()),
     )
-
-
-def _small_groups(data: Data) -> SmallGroups | None:
-    """The clause, if some groups are that small, are few people and leave a comparison."""
-    found = False
-    for protected in data.dataset.protected:
-        grouping = data.grouping((protected.column,))
-        sizes = grouping.sizes(data.frequency)
-        large = sizes >= SMALL_GROUP
-        sides = np.flatnonzero(large) if grouping.sides is None else grouping.sides[large]
-        if len(set(sides)) < 2 or sizes[~large].sum() > MOST_IGNORED * data.people:
-            return None
-        found |= not large.all()
-    return SmallGroups(rows=SMALL_GROUP) if found else None
 
 
 def _coded(data: Data) -> list[str]:

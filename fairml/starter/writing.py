@@ -50,8 +50,15 @@ def _dataset(draft: Draft, location: str) -> Iterator[str]:
         yield from _comment("These say that there is no outcome yet, so they count as none.")
         yield f"missing {', '.join(map(write_text, markers))} in {write_name(column)}"
     for column in dataset.filtered_on:
-        yield from _comment("Rows without a decision cannot be judged. The report counts them.")
-        yield f"where {write_name(column)} is not missing"
+        clause = f"where {write_name(column)} is not missing"
+        if draft.uneven_decisions:
+            yield from _comment(
+                f"{draft.uneven_decisions} The run stops until you `derive` what these rows "
+                f"count as, or leave them out all the same: {clause}"
+            )
+        else:
+            yield from _comment("Rows without a decision cannot be judged. The report counts them.")
+            yield clause
     for column, parts in dataset.derived.items():
         yield f"derive {write_name(column)} = {' + '.join(map(write_name, parts))}"
     if dataset.frequency:

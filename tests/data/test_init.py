@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from support import record, records, run_model
 
 from fairml.cli.main import main
+from fairml.errors import FairMLError
 from fairml.example import loans
 from fairml.example.__main__ import main as write_example
 from fairml.language import check_file
@@ -305,3 +306,24 @@ def test_the_example_data_has_the_planted_bias_in_both_formats(monkeypatch):
     merits += [np.log(table["income"]) - 10, table["late_payments"]]
     fitted = LogisticRegression(C=100).fit(np.column_stack(groups + merits), table["decision"])
     assert fitted.coef_[0, :3] == pytest.approx([2.0, 0.8, 0.6], abs=0.15)
+
+
+def test_a_small_group_that_is_clearly_behind_is_not_set_aside(tmp_path, table):
+    table["decision"] = ["approved", "approved", "approved", "declined"] * 150
+    table.loc[:24, ["region", "decision"]] = ["isles", "declined"]
+    table.to_csv("loans.csv", index=False)
+    for judged in (LOANS, ("loans.csv", "--prediction", "decision=approved")):
+        text = written(init(*judged, "--protected", "region", "--stages", "none", "--overwrite"))
+        assert "ignore" not in text
+    assert run_model(text, tmp_path)["passed"] is False
+
+
+def test_rows_without_a_decision_are_not_left_out_where_they_are_one_groups(tmp_path, table):
+    refused_women = (table["sex"] == "female") & (table["decision"] == "declined")
+    table.loc[refused_women, "decision"] = "pending"
+    table.to_csv("loans.csv", index=False)
+    result = init("loans.csv", "--prediction", "decision=approved", "--protected", "sex=male")
+    share = refused_women.sum() / (table["sex"] == "female").sum()
+    assert f'{share:.0%} of the people with sex "female"' in result.output
+    with pytest.raises(FairMLError, match="is not missing"):
+        run_model(written(result), tmp_path)
