@@ -56,4 +56,4 @@ def _path_or_header(name: str, given: Any) -> Path | tuple[str, ...]:
     # Only a caller with a table pays for importing pandas before the check.
     from fairml.reading.memory import MemoryTable
 
-    return MemoryTable(given, f"The table for {name}").columns
+    return MemoryTable(given, f"Table {name}").columns

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairml.data.columns import ColumnReader
 from fairml.data.kinds import Kind
+from fairml.data.margins import refuse_margins
 from fairml.data.roles import Roles
 from fairml.data.schema import Schema, columns_to_read
 from fairml.data.totals import UnmarkedTotals
@@ -43,7 +44,7 @@ def open_tables(dataset: Dataset) -> list[Table]:
     tables: list[Table]
     if dataset.table is not None:
         order = stacked[0].date_order if stacked else None
-        tables = [MemoryTable(dataset.table, f"The table for {quoted(dataset.name)}", order)]
+        tables = [MemoryTable(dataset.table, f"Table {quoted(dataset.name)}", order)]
     elif stacked:
         files = [table for source in stacked for table in open_source(source, dataset.columns)]
         refuse_copies(files, dataset.name)
@@ -54,6 +55,8 @@ def open_tables(dataset: Dataset) -> list[Table]:
             f"it a table: --data {dataset.name}=FILE, or data={{{quoted(dataset.name)}: table}} "
             "in Python."
         )
+    for table in tables:
+        refuse_margins(dataset, table)
     for source in dataset.sources:
         if source.join_on is not None:
             tables = joined_with(tables, source)

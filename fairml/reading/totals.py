@@ -61,6 +61,12 @@ def closing_summary(layout: Layout, last: Sequence[Sequence[str]]) -> tuple[int,
     return None
 
 
+def names_a_margin(cell: str) -> bool:
+    """Whether it may stand for all of a column's values, as `Total` and `Both sexes` do."""
+    word = fold(cell).rstrip(":. ")
+    return word in _TOTALS or word.partition(" ")[0] in ("all", "both", "overall", "total")
+
+
 def marked(place: str, cell: str) -> FairMLError:
     return FairMLError(f"{place}: the row marked {quoted(tidy(cell))} is a totals row. {ADVICE}")
 
