@@ -64,7 +64,9 @@ class Summary:
                 return Tallies(some.evidence, tallies, some if keep_rows else None)
 
             labelled = rows.labelled()
-            if labelled is rows:
+            # Least squares clips each count at zero, so labels would sway its selection rates.
+            estimated = any(each.probabilities for each in study.dataset.protected)
+            if labelled is rows and not (estimated and rows.prediction and rows.label is not None):
                 return cls(tallied(rows))
             return cls(tallied(labelled), tallied(replace(rows, label=None)))
 

@@ -243,6 +243,16 @@ def test_estimated_groups_get_both_estimates_and_the_worse_one_decides(tmp_path,
         assert shown["selection_rate"] == pytest.approx(linear[name])
 
 
+def test_labels_do_not_change_an_estimated_selection_rate(tmp_path):
+    table = random_table(60).assign(a=lambda t: t.w / 3, b=lambda t: 1 - t.w / 3).drop(columns="g")
+    table["y"] = (table.a > 0.5).astype(int)
+    dataset = 'label y favorable 1 protected g probabilities(a = a, b = b) privileged "a"'
+    results = audit(tmp_path, table, dataset, "prediction p favorable 1 metrics disparate_impact")
+    linear = smf.ols("p ~ 0 + a + b", table).fit().params
+    found = record(results, "measures")["least_squares"]["value"]
+    assert found == pytest.approx(linear.b / linear.a)
+
+
 def test_probabilities_that_are_the_same_for_all_show_no_parity(tmp_path):
     table = selections(x=(30, 100)).assign(a=0.6, b=0.4).drop(columns="g")
     dataset = 'protected g probabilities(a = a, b = b) privileged "a"'
