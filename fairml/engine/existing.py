@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairml.data import Data
 from fairml.engine.decisions import fixed_test, read_decisions
+from fairml.engine.misreadings import refuse_misread_rows
 from fairml.engine.rules import prediction_name
 from fairml.errors import FairMLError
 from fairml.fits.variants import Existing
@@ -28,7 +29,8 @@ def judged_rows(experiment: Experiment, data: Data) -> Data:
 def existing_steps(experiment: Experiment, data: Data) -> Iterator[Existing]:
     for decisions in experiment.predictions:
         # This also refuses a column with gaps, or with values that the test cannot read.
-        _, cutoff = read_decisions(decisions, data)
+        read, cutoff = read_decisions(decisions, data)
+        refuse_misread_rows(decisions, read, data)
         column = data.column(decisions.column)
         classes = data.classes if data.task == "multiclass" else ()
         test = fixed_test(decisions, cutoff)
