@@ -134,6 +134,7 @@ def measured(case: Case, splits: int) -> dict[str, Any]:
         found, seconds = on_test(case, f"mitigation auto {clauses}", splits)
         chosen = found[found["selected"].astype(bool)]
         row[f"{name}: held"] = f"{chosen['passed'].sum()} of {len(chosen)}"
+        row[f"{name}: safe"] = int(chosen["safe"].eq(True).sum())
         row[f"{name}: objective"] = chosen["value"].mean()
     ours = found[found["mitigation"].eq("FairRefit") & (found["repeat"] < COMPARED_SPLITS)]
     others = list(REPAIRS)

@@ -20,8 +20,9 @@ Required = Mapping[str, tuple[float | None, float | None]] | Sequence[Requiremen
 
 # The gap that is allowed where no requirement bounds one: in shares, or in standard deviations.
 DEFAULT_GAP = 0.05
-# For a plain model that is trivial, the rarer decision's share against the rarer label's.
-_USABLE = 0.75
+# Where the plain model is trivial and a label's share is below this, the rarer decision should
+# reach that part of it.
+_RARE, _USABLE = 0.15, 0.75
 # Objectives that count both kinds of error.
 _BOTH_ERRORS = ("accuracy", "balanced_accuracy", "error_rate", "f1")
 
@@ -136,9 +137,10 @@ class Aim:
         rarer = float(1 - shares.max())
         least = Target("level", (CLASS_SHARE,), None, 1 - TRIVIAL_BELOW * rarer, noise=0)
         found = [replace(least, inset=0.05 * rarer)]
-        if plain_is_trivial:
-            # No decision costs more than one error, so only a requirement outweighs this price.
-            found.append(replace(least, high=1 - _USABLE * rarer, price=2))
+        if plain_is_trivial and rarer < _RARE:
+            # This is what it costs to give a random row the rarer decision. So only rows that are
+            # likelier than most to have that label get it for the sake of a usable share.
+            found.append(replace(least, high=1 - _USABLE * rarer, price=1 - 2 * rarer))
         lopsided = self.threshold is not None or self.objective(False)[0] not in _BOTH_ERRORS
         if self.task == "binary" and not lopsided:
             # A rule that seldom gives the commoner outcome is as useless.
