@@ -103,9 +103,16 @@ def test_an_empty_comparison_says_so():
 
 
 def test_an_audit_of_labels_counts_those_without_one_as_left_out():
-    lines = ("female", "yes", 40), ("female", None, 50), ("male", "yes", 50), ("male", "no", 60)
+    outcomes = ("yes", 40), ("no", 35), (None, 25)
+    lines = [(sex, *outcome) for sex in ("female", "male") for outcome in outcomes]
     page = Page.of(run(people("sex hired", *lines), f'{SEX} label hired favorable "yes"', "audit"))
     assert "leaves out 50 of the 200 people, all for lack of a label." in page.verdict
+
+
+def test_the_headline_tells_of_weights_and_of_a_sample():
+    table = hires(("female", 100, 200), ("male", 100, 200)).assign(w=2)
+    verdict = audited(table, dataset=f"{SEX} weight w sample 300").verdict
+    assert "Another 100 fell outside the random sample. Rates are weighted by “w”" in verdict
 
 
 def test_the_outcome_and_the_title_can_be_given():

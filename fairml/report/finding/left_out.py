@@ -7,7 +7,7 @@ from fairml.report import words
 from fairml.report.view import checks, vocabulary
 from fairml.report.view.checks import Check
 from fairml.report.view.study import Study
-from fairml.report.view.variant import Variant, is_compared, on
+from fairml.report.view.variant import Variant, is_compared, on, rate_of
 
 _CAUSES = {
     "unknown": "whose group is unknown",
@@ -66,12 +66,16 @@ def in_brief(study: Study, lead: Check | None) -> str:
     if unlabelled:
         said += f", {f'{unlabelled:,} of them' if counted else 'all'} for lack of a label"
     others = {
-        "have no label": rows["unlabelled"] - unlabelled,
-        "are filtered out by the study": rows["filtered"] + rows["undecided"],
+        "had no label": rows["unlabelled"] - unlabelled,
+        "did not pass the study's filter": rows["filtered"] + rows["undecided"],
+        "fell outside the random sample": int(rate_of(rows, "unsampled") or 0),
         "did not reach this stage": rule["left_out"] if rule else 0,
     }
     more = [f"{count:,} {why}" for why, count in others.items() if count]
-    return f"{said}." + f" Another {words.listing(more)}." * bool(more)
+    said += "." + f" Another {words.listing(more)}." * bool(more)
+    if weight := study.record["weight"]:
+        said += f" Rates are weighted by {words.quoted(weight)}; a weight of 0 counts in none."
+    return said
 
 
 def in_full(study: Study, variant: Variant) -> list[str]:
