@@ -35,6 +35,7 @@ def applicants(seed, size=700):
             "grade": np.array(["c", "b", "a"])[np.digitize(amount, [-1, 1])],
             "pay": (50 + 5 * amount).round(2),
             "score": (1 / (1 + np.exp(-guess))).round(6),
+            "risk": (1 / (1 + np.exp(guess))).round(6),
             "hired": np.where(guess > 0, "yes", "no"),
             "rated": np.array(["c", "b", "a"])[np.digitize(guess, [-1, 1])],
             "offer": (50 + 5 * guess).round(2),
@@ -202,15 +203,15 @@ def _prediction(case):
     tests = {
         'hired favorable "yes"': lambda t: t.hired == "yes",
         "score favorable > 0.5": lambda t: t.score > 0.5,
-        "score favorable <= 0.45": lambda t: t.score <= 0.45,
+        "risk favorable <= 0.45": lambda t: t.risk <= 0.45,
         "prod favorable > 0.5": lambda t: in_use(t) > 0.5,
         "score favorable top 100": lambda t: t.score.rank(method="max", ascending=False) <= 100,
         "score favorable top 30%": lambda t: (
             t.weight.groupby(-t.score).sum().cumsum()[-t.score].to_numpy()
             <= 0.3 * t.weight.sum() + 1e-9
         ),
-        "score favorable bottom 40%": lambda t: (
-            t.weight.groupby(t.score).sum().cumsum()[t.score].to_numpy()
+        "risk favorable bottom 40%": lambda t: (
+            t.weight.groupby(t.risk).sum().cumsum()[t.risk].to_numpy()
             <= 0.4 * t.weight.sum() + 1e-9
         ),
     }
