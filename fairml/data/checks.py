@@ -67,7 +67,12 @@ def faults_in_people(census: Census, dataset: Dataset, purpose: Purpose) -> Iter
     if label and one_class and (purpose.splits or not unlabelled):
         share = "every" if census.classes[1] else "no"
         detail = f": {share} row is favourable ({label.favorable})" if label.favorable else ""
-        yield f"The label {quoted(label.column)} has one class{detail}."
+        blanks = (
+            " If its blanks are the other, take this as the label: "
+            f"`derive outcome = {in_model(label.column)} is not missing`."
+        )
+        advice = blanks if unlabelled or census.rows["unlabelled"] else ""
+        yield f"The label {quoted(label.column)} has one class{detail}.{advice}"
     for attributes in purpose.protect:
         yield from _too_many_ignored(census, attributes)
         if label and census.rows["unlabelled"]:
@@ -83,8 +88,8 @@ def _erased_groups(census: Census, dataset: Dataset) -> Iterator[str]:
                 yield (
                     f"`missing {spell(marker)}` holds for every column, and in {quoted(column)}, "
                     f"whose values run from {spell(min(known))} to {spell(max(known))}, it would "
-                    "erase a group. Name the columns in which it means no answer, as in "
-                    f"`missing {spell(marker)} in sex`."
+                    "erase a group. Name the columns in which it means no answer, this one too if "
+                    f"it is among them: `missing {spell(marker)} in COLUMN, COLUMN`."
                 )
 
 

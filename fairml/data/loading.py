@@ -13,8 +13,9 @@ from fairml.data.checks import doubts, faults_in_people, faults_in_values, refus
 from fairml.data.counting import count_people
 from fairml.data.features import with_features
 from fairml.data.leaks import faults_in_features
+from fairml.data.lineage import ancestors
 from fairml.data.purpose import Purpose
-from fairml.data.roles import Roles, ancestors
+from fairml.data.roles import Roles
 from fairml.data.sampling import sampled
 from fairml.data.schema import Schema
 from fairml.data.selecting import select
@@ -72,6 +73,9 @@ def stream(
 def opened(dataset: Dataset, purpose: Purpose) -> tuple[Dataset, list[Table], Roles]:
     dataset = purpose.typed(dataset)
     tables = open_tables(dataset)
+    for model in tables[0].models.values():
+        answers = ancestors(dataset, [dataset.label.column] if dataset.label else [])
+        refuse_misuse(model, purpose.predictions, answers)
     unit = [name for name in [purpose.unit] if name and all(table.has(name) for table in tables)]
     if unit:
         # As a category, 007 stays what it is among the training rows.
@@ -134,9 +138,6 @@ def _check_values(
     census: Census, dataset: Dataset, purpose: Purpose, tables: Iterable[Table]
 ) -> None:
     first = next(iter(tables))
-    for model in first.models.values():
-        answers = ancestors(dataset, [dataset.label.column] if dataset.label else [])
-        refuse_misuse(model, purpose.predictions, answers)
     refuse(faults_in_values(census, dataset, purpose, first.name))
     if dataset.label and dataset.label.task != "regression" and not dataset.label.out_of:
         for model in first.models.values():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
+from string import ascii_lowercase
 
 import pandas as pd
 
@@ -140,9 +141,14 @@ def other_spellings(vocabulary: Vocabulary) -> Iterator[str]:
             if overlooked(test, named, other):
                 yield f"{both(named, other)} Name both: {listed(family)}."
     yield from _tables_apart(vocabulary, set().union(*tests))
+    letters = sorted(key for key in spellings if len(key) == 1 and key.isalpha())
+    # A, B and C are grades, and no initials.
+    scale = len(letters) > 1 and ascii_lowercase.startswith("".join(letters))
     for test in tests if vocabulary.decisive else ():
         for named, other in product(sorted(test & spellings.keys()), sorted(spellings)):
-            if _mean_the_same(named, other, len(spellings)) and overlooked(test, named, other):
+            if _mean_the_same(named, other, len(spellings), scale) and overlooked(
+                test, named, other
+            ):
                 name = in_model(vocabulary.column)
                 first, second = spellings[named], spellings[other]
                 yield (
@@ -152,12 +158,12 @@ def other_spellings(vocabulary: Vocabulary) -> Iterator[str]:
                 )
 
 
-def _mean_the_same(first: str, second: str, values: int) -> bool:
+def _mean_the_same(first: str, second: str, values: int, scale: bool) -> bool:
     """Such as Y and Yes. Two values that only look alike are the two sides."""
     short, long = sorted((loosely(first), loosely(second)), key=len)
     # AAA is a rating of its own, and no longer form of A.
     word = len(short) <= 2 < len(long) and long.isalpha() and len(set(long)) > 1
-    cut = values > 2 and word and bool(short) and long.startswith(short)
+    cut = values > 2 and word and len(short) >= (2 if scale else 1) and long.startswith(short)
     inflected = len(short) > 3 and long in (f"{short}d", f"{short}ed", f"{short}s")
     return cut or (inflected and values > 2) or any({short, long} <= words for words in _SYNONYMS)
 

@@ -191,7 +191,7 @@ def test_a_table_in_memory_is_read_and_left_as_it_is(convert):
     before = repr(table)
     data = load(Dataset(name="d", table=table, protected=[Protected("sex")]))
     assert (rows_of(data), repr(table), data.files) == (ROWS, before, [])
-    assert data.place(1) == 'The table for "d", row 2'
+    assert data.place(1) == 'Table "d", row 2'
 
 
 def test_faults_of_a_table_in_memory():

@@ -40,7 +40,7 @@ def test_an_audit_of_labels_must_settle_blanks_that_fall_on_one_group(audit, cen
 def test_a_marker_for_every_column_may_not_erase_a_group(audit, census):
     coded = rows("sex,race,hired", "1,5,yes", 20, "2,3,no", 20, "3,2,no", 5, "2,9,no", 1)
     groups = "protected sex privileged 1 protected race privileged 5"
-    with pytest.raises(FairMLError, match=r'in "race", whose values run from 2 to 9.*3 in sex'):
+    with pytest.raises(FairMLError, match=r'in "race", whose values run from 2 to 9.*3 in COLUMN'):
         census(audit(coded, f"missing 3 {groups}"))
     counts = census(audit(coded, f"missing 3 in sex missing 9 {groups}")).counts
     assert counts["unknown"] == {"sex": 5, "race": 1}
@@ -141,6 +141,21 @@ def test_words_that_depend_on_the_column_or_are_values():
 def test_the_opposite_of_a_named_value_is_an_outcome(audit, census):
     cases = rows("sex,theft", "male,reported", 3, "female,not reported", 2)
     assert census(audit(cases, f'{SEX} label theft favorable "reported"', "")).classes[0] == 2
+
+
+def test_grades_are_no_initials(audit, census):
+    marks = rows("sex,hired,grade", "male,yes,A", 3, "female,no,B", 2, "male,no,Absent", 1)
+    assert census(audit(marks, f'{SEX} where grade != "Absent"')).counts["used"] == 5
+    with pytest.raises(FairMLError, match='both "Absent" and "A"'):
+        census(audit(marks.replace("B", "P"), f'{SEX} where grade != "Absent"'))
+
+
+def test_a_label_of_yes_and_blanks_gets_advice_that_works(audit, census):
+    ticks = rows("sex,hired", "male,yes", 3, "female,", 2)
+    with pytest.raises(FairMLError, match="`derive outcome = hired is not missing`"):
+        census(audit(ticks, f'{SEX} label hired favorable "yes"', ""))
+    fixed = "derive outcome = hired is not missing label outcome favorable true"
+    assert census(audit(ticks, f"{SEX} {fixed}", "")).classes == {1: 3, 0: 2}
 
 
 def test_another_form_of_a_named_word_is_refused(audit, census):
