@@ -119,7 +119,7 @@ def test_every_estimator_learns_in_a_model(clause, tmp_path):
     table.to_csv(tmp_path / "rows.csv", index=False)
     label, metric = ("favorable 6", "accuracy") if clause == "classifier" else ("continuous", "r2")
     results = run_model(
-        f"""dataset d {{ source "rows.csv" label y {label} protected g }}
+        f"""dataset d {{ source "rows.csv" label y {label} protected g reveal x, kind }}
         experiment e on d {{
           {" ".join(f"{clause} {name}" for name in names)} scale minmax metrics {metric}
         }}""",

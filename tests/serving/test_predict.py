@@ -71,9 +71,9 @@ def test_a_variant_that_needs_the_group_refuses_rows_without_it(saved):
 
 
 def test_other_library_versions_are_refused_with_the_command_that_refits(tmp_path):
-    run_model(
-        planted_model(tmp_path, "classifier LogisticRegression select max accuracy"), tmp_path
-    )
+    model = tmp_path / "model.fairml"
+    model.write_text(planted_model(tmp_path, "classifier LogisticRegression select max accuracy"))
+    support.fairml("run", model, "-o", tmp_path / "out")
     path = tmp_path / "out" / "models" / "hiring" / "manifest.json"
     manifest = json.loads(path.read_text())
     manifest["versions"]["scikit-learn"] = "0.1"

@@ -31,7 +31,7 @@ MODELS = {
     ),
     "threshold": (BINARY, f"{LINEAR} threshold 0.4 scale standard"),
     "multi-class": (
-        "label level multiclass protected sex",
+        "label level multiclass protected sex reveal merit",
         "classifier NaiveBayes select max accuracy",
     ),
     "regression": (
@@ -53,7 +53,9 @@ def test_each_kind_has_its_class_with_the_listed_fields(kind):
     assert pickling.kind_of(found) == (kind, "")
     if dataclasses.is_dataclass(found) and kind in listed_fields():
         declared = {field.name for field in dataclasses.fields(found)}
-        assert declared == listed_fields()[kind], f"The fields of {kind} changed. {MIGRATE}"
+        # An estimator also stores what it learns, under names that end in an underscore.
+        stored = {name for name in listed_fields()[kind] if not name.endswith("_")}
+        assert declared == stored, f"The fields of {kind} changed. {MIGRATE}"
 
 
 @dataclasses.dataclass
