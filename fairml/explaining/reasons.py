@@ -95,7 +95,7 @@ def _beyond_the_score(predictor: Predictor, rows: Rows, decided: Prediction) -> 
     if rows.task != "binary":
         return stated
     chance = decided.decision if decided.chance is None else decided.chance
-    for row in np.flatnonzero((chance > 1e-9) & (chance < 1 - 1e-9)):
+    for row in np.flatnonzero((chance > 1e-9) & (chance < 1 - 1e-9)).tolist():
         stated[row].append((DRAW, f"favourable with the chance {chance[row]:.3g}", np.nan))
     differs = np.zeros(len(rows), bool)
     for code in range(len(rows.group_names)):

@@ -14,6 +14,16 @@ MIGRATE = (
     "Variants that users have saved would no longer load as they were. A new field needs a default "
     "that keeps their decisions; any other change needs a migration and a new format."
 )
+# They call each function that a saved script may refer to.
+DERIVES = """
+  derive ratio = merit / proxy
+  derive band = bin(merit, [-1, 1])
+  derive size = floor(max(merit, proxy)) + log(abs(min(merit, proxy)) + 1)
+  derive late = applied > date("2024-02-01")
+  derive northern = if region in ["north"] then 1 else 0
+  derive stayed = region == origin
+  where insured or merit > 0
+"""
 
 
 def listed_fields():

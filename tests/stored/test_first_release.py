@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from stored.pickled import DERIVES
 from support import planted_table
 
 import fairml
@@ -26,15 +27,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RELEASE = "2c44575"
 BINARY = 'label hired favorable "yes" protected sex privileged "male" drop level'
 FAIREST = "select min statistical_parity_difference"
-DERIVES = """
-  derive ratio = merit / proxy
-  derive band = bin(merit, [-1, 1])
-  derive size = floor(max(merit, proxy)) + log(abs(min(merit, proxy)) + 1)
-  derive late = applied > date("2024-02-01")
-  derive northern = if region in ["north"] then 1 else 0
-  derive stayed = region == origin
-  where insured or merit > 0
-"""
 
 
 def mitigated(backend, *calls):

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from stored.pickled import MIGRATE, assert_listed, listed_fields
+from stored.pickled import DERIVES, MIGRATE, assert_listed, listed_fields
 from support import planted_table, run_model
 
 from fairml.saving import pickling
@@ -13,15 +13,6 @@ from fairml.spec import Between
 
 BINARY = 'label hired favorable "yes" protected sex privileged "male"'
 LINEAR = "classifier LogisticRegression select max accuracy"
-DERIVES = """
-  derive ratio = merit / proxy
-  derive band = bin(merit, [-1, 1])
-  derive size = floor(max(merit, proxy)) + log(abs(min(merit, proxy)) + 1)
-  derive late = applied > date("2024-02-01")
-  derive northern = if region in ["north"] then 1 else 0
-  derive stayed = region == origin
-  where insured or merit > 0
-"""
 MODELS = {
     "derives": (f"{BINARY} {DERIVES}", LINEAR),
     "conditions": (
