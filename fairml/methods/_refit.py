@@ -219,6 +219,12 @@ class Refit:
             lead = _lead(search.beliefs, payoffs) * search.held_out.weight
             cutoffs, gains = cutoffs_and_sums(scores, lead / search.gain_per_worth)
             cutoffs = spread_out(cutoffs[gains >= gains.max() - _THRESHOLD_COST], 15)
+            # A model that imitates the rule poorly may do best by deciding the same for everyone.
+            weight = search.held_out.weight
+            share = float(weight @ (lead > 0))
+            shares = (scores > cutoffs[:, None]) @ weight
+            if np.abs(shares - share).min() > min(share, 1 - share) / 2:
+                cutoffs = np.r_[cutoff_for_rate(scores, weight, share)]
         for cutoff in cutoffs:
             yield search.coded(scores > cutoff), _Candidate(model, scores, float(cutoff)), scores
 
