@@ -102,6 +102,9 @@ def trial(request, people, tmp_path_factory):
     # Either clause selects the method's variant, so that it is the one saved.
     aims_at_goal = name in ("GroupThresholds", "GroupShifts", "FairRefit", "DropFeatures")
     goal = f"require {target} in -0.1..0.1" if aims_at_goal else f"select min {target}"
+    if name == "OneThreshold":
+        # One threshold for everyone closes a gap only by deciding alike for nearly everyone.
+        goal = f"require {target} in -0.33..0.33"
 
     def run(labels, favorable):
         folder = tmp_path_factory.mktemp(name)

@@ -217,9 +217,12 @@ def test_a_refit_closes_both_groupings_gaps_at_nearly_the_best_accuracy(refitted
     # One sample may be unlucky by a standard error, 0.02. How often it is has a test of its own.
     assert refitted.report_.requirements["value"].item() < 0.07
     assert 0.03 < reached < 0.12
-    # The best linear rules give less weight to the two proxies.
-    rivals = (X @ [1.8, a, b] > 0 for a in np.linspace(0, 0.4, 9) for b in np.linspace(0, 0.4, 9))
-    allowed = (d for d in rivals if max(gap(d, groups[c]) for c in groups) <= reached)
+    # The best linear rules give less weight to the two proxies. Chance leaves the two gaps
+    # unequal, so a rival may have each only as wide as ours.
+    widths = {column: gap(decided, groups[column]) + 0.005 for column in groups}
+    weights = np.linspace(0, 0.4, 17)
+    rivals = (X @ [1.8, a, b] > 0 for a in weights for b in weights)
+    allowed = (d for d in rivals if all(gap(d, groups[c]) <= widths[c] for c in groups))
     assert (decided == y).mean() > max((d == y).mean() for d in allowed) - 0.005
 
 
