@@ -30,6 +30,7 @@ from sklearn.preprocessing import StandardScaler
 from studies import write_dense
 from threadpoolctl import threadpool_limits
 
+from fairml import load
 from fairml import runtime as fm
 from fairml.catalog import MITIGATIONS
 from fairml.cli.main import main as command_line
@@ -115,7 +116,7 @@ def dense_table(folder: Path, rows: int) -> pd.DataFrame:
 def parts_of(table: pd.DataFrame) -> list[fm.Rows]:
     side, positions = (table["sex"] == "Male").to_numpy(np.int64), np.arange(len(table))
     rows = fm.Rows(
-        features=table[FEATURES].to_numpy(),
+        matrix=table[FEATURES].to_numpy(),
         columns=tuple(fm.Feature(name, name) for name in FEATURES),
         table=table[FEATURES],
         group=side,
@@ -198,6 +199,11 @@ def commands(folder: Path, rows: int = 20_000) -> Iterator[Row]:
     yield Row(f"fairml init, {rows:,} rows", init_few, init_many, None)
     ratio = predict_many / seconds(predict_directly)
     yield Row(f"fairml predict, {rows:,} rows", predict_few, predict_many, ratio)
+
+    model, rows_of = load(out), {size: table.head(size) for size in (1, 10)}
+    one, ten = (seconds(partial(model.predict, rows_of[size])) for size in (1, 10))
+    ratio = one / seconds(partial(pipeline.predict_proba, rows_of[1]))
+    yield Row("One decision from Python", one, ten, ratio)
 
     reports = []
     for variants in (20, 200):

@@ -1,7 +1,7 @@
 """Whole studies, by hand and with FairML: cold, and again after a change of metrics.
 
-It times whole processes, one after the other. Adult is included when FAIRML_DATA names a folder
-with adult.data and adult.test. FairML does more work than the baseline: it also runs Reweighing
+It times whole processes, one after the other. Adult and the credit card defaults are included when
+FAIRML_DATA names their folder. FairML does more work than the baseline: it also runs Reweighing
 and GridSearch on the backend where the baseline does not, and makes intervals and a report.
 """
 
@@ -30,6 +30,11 @@ DATASETS = {
     relationship, race, sex, capital_gain, capital_loss, hours_per_week, native_country, income
   label income favorable ">50K", ">50K."
   drop fnlwgt""",
+    "credit": """
+  source "{folder}/UCI_Credit_Card.csv"
+  derive sex = if SEX == 1 then "Male" else "Female"
+  label `default.payment.next.month` favorable 0
+  drop ID""",
     "dense": """
   source "{folder}/dense.csv"
   label y favorable 1""",
@@ -142,7 +147,7 @@ def compare(data: str, source: Path, backend: str, folder: Path) -> list[Row]:
     return rows
 
 
-def main(dense_rows: int = 50_000, with_adult: bool = True) -> list[Row]:
+def main(dense_rows: int = 50_000, with_public: bool = True) -> list[Row]:
     """Print and return a row for each data set, backend and kind of run."""
     print("| Work | By hand | FairML | Ratio | Memory by hand | FairML's | Accuracy apart |")
     print("|---" * 7 + "|")
@@ -150,8 +155,8 @@ def main(dense_rows: int = 50_000, with_adult: bool = True) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         write_dense(Path(scratch), dense_rows)
         sources = {"dense": Path(scratch)}
-        if with_adult and (public := os.environ.get("FAIRML_DATA")):
-            sources = {"adult": Path(public).resolve(), **sources}
+        if with_public and (public := os.environ.get("FAIRML_DATA")):
+            sources = dict.fromkeys(["adult", "credit"], Path(public).resolve()) | sources
         for data, source in sources.items():
             for backend in BACKENDS:
                 for row in compare(data, source, backend, Path(tempfile.mkdtemp(dir=scratch))):
@@ -168,6 +173,6 @@ def main(dense_rows: int = 50_000, with_adult: bool = True) -> list[Row]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dense-rows", type=int, default=50_000)
-    parser.add_argument("--without-adult", action="store_true")
+    parser.add_argument("--without-public", action="store_true")
     options = parser.parse_args()
-    main(options.dense_rows, not options.without_adult)
+    main(options.dense_rows, not options.without_public)

@@ -1,6 +1,6 @@
 """The study of studies.py without FairML, calling each library as its manual shows.
 
-Usage: python studies_by_hand.py aif360|fairlearn adult|dense FOLDER
+Usage: python studies_by_hand.py aif360|fairlearn adult|credit|dense FOLDER
 
 It runs only what the library itself offers, and makes no intervals and no report. It prints the
 measures of each variant as JSON.
@@ -47,6 +47,10 @@ Outcome = tuple[str, str | None, list[list[float]]]
 def read(data: str, folder: Path) -> pd.DataFrame:
     if data == "dense":
         return pd.read_csv(folder / "dense.csv")
+    if data == "credit":
+        table = pd.read_csv(folder / "UCI_Credit_Card.csv").drop(columns="ID")
+        sex, default = table.pop("SEX"), table.pop("default.payment.next.month")
+        return table.assign(sex=np.where(sex == 1, "Male", "Female"), y=default == 0)
     files = {"adult.data": 0, "adult.test": 1}
     table = pd.concat(
         pd.read_csv(folder / name, names=ADULT_COLUMNS, skiprows=title, skipinitialspace=True)

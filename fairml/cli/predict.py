@@ -57,7 +57,7 @@ def command(
     folders that you trust.
 
     The column `prediction` holds your own label values. Any `score` is the probability of the
-    favourable label, also where that is 0.
+    favourable label, also where that is 0, or else the points of the study's `prediction`.
     """
     from fairml.cli.terminal import warn
     from fairml.engine.spreadsheets import csv_bytes

@@ -29,16 +29,18 @@ def qualify(judged: Judged, experiment: Experiment, round_: Round, rates: Sequen
         return
     validation, test = judged.measured.get("validation"), judged.measured.get("test")
     first = validation or test
+    off_rate = bool(validation and rates) and _flag_if_off_rate(judged, round_, rates)
+    # A small share that the study itself asks for is a budget, and no way round a requirement.
+    budgeted = bool(validation and rates) and not off_rate
     bars: dict[Cause, bool] = {
         "needs_group": record["needs_group"] and experiment.forbid_protected_at_decision,
         "randomised": record["randomised"] and experiment.forbid_random_decisions,
-        "trivial": bool(first and first.trivial),
+        "trivial": bool(first and first.trivial) and not budgeted,
+        "off_rate": off_rate,
     }
     for cause, code in _FLAG_OF.items():
         if bars[cause]:
             flag(record, code)
-    if validation and rates:
-        bars["off_rate"] = _flag_if_off_rate(judged, round_, rates)
     if experiment.requirements:
         record["passed"] = bool(test and test.met)
     if validation is None or select is None:

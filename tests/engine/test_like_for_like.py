@@ -41,6 +41,12 @@ def test_a_variant_that_ignores_the_rate_is_never_selected():
     assert rate["value"] == pytest.approx(0.2)
 
 
+def test_a_small_budget_is_not_trivial():
+    study = "classifier LogisticRegression select max accuracy threshold "
+    assert records(run(study + "rate 8%"), "variants", selected=True)
+    assert "trivial" in codes(record(run(study + "0.995"), "variants", kind="classifier"))
+
+
 def test_tied_scores_that_cannot_reach_the_rate_do_not_qualify():
     results = run("""classifier DecisionTreeClassifier(max_depth = 1) threshold rate 20%
         select max accuracy""")
