@@ -27,9 +27,7 @@ def same_rows(method: Callable[Arguments, Result]) -> Callable[Arguments, Result
     @wraps(method)
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         given = parameters.bind(*args, **kwargs).arguments.items()
-        indexes = [
-            (n, v.index) for n, v in given if isinstance(v, pd.Series | pd.DataFrame)
-        ]
+        indexes = [(n, v.index) for n, v in given if isinstance(v, pd.Series | pd.DataFrame)]
         for name, index in indexes[1:]:
             first, expected = indexes[0]
             if len(index) == len(expected) and not index.equals(expected):

@@ -138,7 +138,7 @@ def test_other_models_name_the_extra_that_they_need(fitted, monkeypatch):
 @pytest.mark.heavy
 def test_other_models_get_shapley_values(fitted):
     pytest.importorskip("shap")
-    study = "classifier HistGradientBoostingClassifier select max accuracy"
+    study = "classifier RandomForestClassifier(n_estimators = 20) select max accuracy"
     model = fitted(study, "features merit, proxy")
     means = TRAIN[NUMBERS].mean()
 

@@ -76,7 +76,8 @@ EVERY = {
     ),
     "aif360-calibrated": (
         BINARY,
-        "classifier LogisticRegression mitigation CalibratedEqualizedOdds select min accuracy",
+        "classifier LogisticRegression mitigation CalibratedEqualizedOdds "
+        "select min generalized_false_negative_rate_difference",
     ),
     **{
         f"fairlearn-{name}": (BINARY, f"classifier {name} {FAIREST}")
