@@ -38,6 +38,10 @@ _FOLDS = 3
 _HOPELESS = 2.0
 # The training labels' own share in the rule. They hold what the plain model has not learnt.
 _OWN_LABELS = 0.3
+# Changes to the logarithm of a class's weight, in the order in which they are tried.
+_WEIGHT_STEPS = (1.0, 0.5, 0.25, 0.12, 0.06) * 4
+# A model that falls this far short of the rule would not follow the rule's trade-off either.
+_UNLIKE_THE_RULE = 0.02
 
 
 class Trainer(Protocol):
@@ -66,6 +70,8 @@ class Refitted:
     cutoff: float | None = None
     calibration: Calibration | None = None
     refits: int = 0
+    # For more classes: each probability is multiplied by its class's weight, and the largest wins.
+    class_weights: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,7 @@ class _Candidate:
     model: Any
     scores: Array
     cutoff: float | None
+    class_weights: Array | None = None
 
 
 class Refit:
@@ -117,9 +124,14 @@ class Refit:
         found = list(map(search.judge_again, found))
         if search.aim.task == "binary" and not any(map(search.is_safe, found)):
             found += [self._at_any_threshold(each.rule) for each in found]
+        if search.aim.task == "multiclass" and len(found) > 1:
+            found = list(map(self._with_class_weights, found))
         best = max(found, key=search.rank)
         search.state = settled
-        return self._result(best), SearchReport.of(search, best, self._ideal)
+        report = SearchReport.of(search, best, self._ideal)
+        if ideal.worth - best.worth > _UNLIKE_THE_RULE:
+            report = replace(report, trade_off=[])
+        return self._result(best), report
 
     def _refits(self, ideal: Outcome, most: int) -> Iterator[Outcome]:
         search = self.search
@@ -142,10 +154,26 @@ class Refit:
         outcomes = (search.judge(search.coded(way), rule, own.scores) for way, rule in ways)
         return max(outcomes, key=search.rank)
 
+    def _with_class_weights(self, best: Outcome) -> Outcome:
+        """Like a threshold for two classes, weights correct a refit. One changes at a time."""
+        search, own = self.search, best.rule
+
+        def judged(weights: Array) -> Outcome:
+            decisions = search.coded((own.scores * weights).argmax(axis=1))
+            return search.judge(decisions, replace(own, class_weights=weights))
+
+        classes = own.scores.shape[1]
+        for step in _WEIGHT_STEPS:
+            weights = best.rule.class_weights
+            start = np.ones(classes) if weights is None else weights
+            moves = np.exp(step * np.vstack([np.eye(classes), -np.eye(classes)]))
+            best = max([best, *map(judged, start * moves)], key=search.rank)
+        return best
+
     def _result(self, best: Outcome) -> Refitted:
         chosen: _Candidate = best.rule
         if chosen.cutoff is None:
-            return Refitted(chosen.model, refits=self.refits)
+            return Refitted(chosen.model, refits=self.refits, class_weights=chosen.class_weights)
         # A refitted model's scores are chances of the rule's decision, and no longer of the label.
         calibration = Calibration.fit(chosen.scores, self.held)
         return Refitted(chosen.model, chosen.cutoff, calibration, self.refits)
@@ -189,7 +217,8 @@ class Refit:
 
     def _refitted(self, payoffs: Array) -> Iterator[Way]:
         softness, least = _FOR_RANKING if self.search.aim.reads_scores else _FOR_DECIDING
-        targets = self.on_train.respond(payoffs, softness)[0]
+        # Every rival class takes a share of a soft label, so with more of them it must be harder.
+        targets = self.on_train.respond(payoffs, softness / max(self.train.classes - 1, 1))[0]
         everyone = np.arange(targets.shape[1])
         if not self.train.classes:
             model = self.trainer.fit(everyone, targets[1] * self.held.scale, self.weight)
@@ -227,6 +256,11 @@ class Refit:
                 cutoffs = np.r_[cutoff_for_rate(scores, weight, share)]
         for cutoff in cutoffs:
             yield search.coded(scores > cutoff), _Candidate(model, scores, float(cutoff)), scores
+
+
+def weighted(probabilities: Array, class_weights: Array) -> Array:
+    products = probabilities * class_weights
+    return products / products.sum(axis=1, keepdims=True)
 
 
 def _lead(beliefs: Beliefs, payoffs: Array) -> Array:

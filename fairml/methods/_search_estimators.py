@@ -17,7 +17,7 @@ from fairml.methods._aim import Aim, Required
 from fairml.methods._held_out import People, unit_codes
 from fairml.methods._inputs import Array, classes_of, favourable_of, same_rows, weights_of
 from fairml.methods._membership import memberships_of
-from fairml.methods._refit import Refit
+from fairml.methods._refit import Refit, weighted
 from fairml.methods._sampler import take
 from fairml.methods._shifts import Shifted, search_shifts
 
@@ -204,11 +204,13 @@ class FairRefit(MetaEstimatorMixin, _Searching):
         refit = Refit(aim, trainer, people.take(train), people.take(held), seed)
         found, self.report_ = refit.run(self.max_refits)
         self.estimator_, self.threshold_, self.n_refits_ = found.model, found.cutoff, found.refits
-        self._calibration = found.calibration
+        self._calibration, self.class_weights_ = found.calibration, found.class_weights
         return self
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
+        if self.class_weights_ is not None:
+            return self._decoded(self.predict_proba(X).argmax(axis=1))
         if self.threshold_ is None:
             return self._decoded(self.estimator_.predict(X))
         return self._decoded((_score(self.estimator_, X) > self.threshold_).astype(np.int64))
@@ -218,7 +220,8 @@ class FairRefit(MetaEstimatorMixin, _Searching):
         """For two classes, the chance of each label given the model's score."""
         check_is_fitted(self)
         if self._calibration is None:
-            return _class_scores(self.estimator_, X, len(self.classes_))
+            scores = _class_scores(self.estimator_, X, len(self.classes_))
+            return scores if self.class_weights_ is None else weighted(scores, self.class_weights_)
         return self._calibration(_score(self.estimator_, X))[:, np.argsort(self._labels)]
 
 

@@ -22,7 +22,7 @@ _BY_MODULE = {
     "backends.shared.method_inputs": "BayesPredictor KeptFeatures SourceColumns "
     "TransformedFeatures",
     "backends.shared.reductions": "Mixture",
-    "backends.shared.searched": "GroupShifted Recalibrated",
+    "backends.shared.searched": "ClassWeighted GroupShifted Recalibrated",
     "backends.shared.thresholds": "GroupThresholded",
     "data.embedding": "Embedding TextModel",
     "data.encoder": "Encoder",

@@ -160,4 +160,4 @@ def test_gerryfairs_costs_drive_it_towards_a_constant_decision(adult):
     )
     published, within = stated("short_gerryfair_test")
     assert method.errors[-1] == pytest.approx(published["error"], abs=0.03)
-    assert method.errors[0] == pytest.approx(within["error"][0], abs=0.05)
+    assert [method.errors[1], method.errors[-1]] == pytest.approx(within["error"], abs=0.005)

@@ -257,6 +257,18 @@ def test_a_refit_takes(kind):
     assert np.corrcoef(decided, y[6000:])[0, 1] > 0.45
 
 
+def test_class_weights_decide_and_score_alike():
+    X, truth, _, groups = people(4000)
+    y = np.digitize(truth + X[::-1, 0], [-1, 1])
+    model = FairRefit(
+        LogisticRegression(), require={"class_share_gap": (None, 0.1)}, random_state=0
+    )
+    model.fit(X, y, sensitive_features=groups["first"].to_numpy())
+    products = model.estimator_.predict_proba(X) * model.class_weights_
+    assert model.predict_proba(X) == pytest.approx(products / products.sum(axis=1, keepdims=True))
+    assert list(model.predict(X)) == list(products.argmax(axis=1))
+
+
 def test_estimated_groups_bound_the_true_gap_that_weighting_understates():
     random = np.random.default_rng(0)
     share = random.beta(0.6, 0.6, 30_000)

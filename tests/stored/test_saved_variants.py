@@ -22,8 +22,12 @@ MODELS = {
     ),
     "threshold": (BINARY, f"{LINEAR} threshold 0.4 scale standard"),
     "multi-class": (
-        "label level multiclass protected sex reveal merit",
+        "label level multiclass protected sex",
         "classifier NaiveBayes select max accuracy",
+    ),
+    "class weights": (
+        "label level multiclass protected sex features proxy, merit",
+        "classifier LogisticRegression mitigation FairRefit require class_share_gap <= 0.2",
     ),
     "regression": (
         "label merit continuous protected sex",
@@ -65,7 +69,7 @@ def test_a_class_can_move_and_change_its_name(monkeypatch):
 def test_a_saved_variant_names_only_what_is_listed(dataset, study, tmp_path):
     table = planted_table()
     table.assign(
-        level=np.digitize(table["merit"], [-1, 1]),
+        level=np.digitize(table["merit"] + table["proxy"] + (table["hired"] == "yes"), [0, 2]),
         applied=np.datetime64("2024-01-01") + table.index.to_numpy() % 60,
         origin=table["region"].to_numpy()[::-1],
         insured=table.index % 3 > 0,

@@ -8,6 +8,7 @@ from scipy import sparse
 from fairml.methods import Membership
 from fairml.methods._calibration import Calibration
 from fairml.methods._membership import indicators
+from fairml.methods._refit import weighted
 from fairml.methods._shifts import ShiftRule
 from fairml.predictors import Prediction, Predictor
 from fairml.rows import NEITHER, Array, Groups, Rows
@@ -42,6 +43,19 @@ class Recalibrated(Predictor):
         score = scores_of(self.predictor.predict(rows), rows, classes=2)
         shown = score if self.calibration is None else self.calibration(score)[:, 1]
         return Prediction((score > self.cutoff).astype(np.int64), shown, final=True)
+
+
+@dataclass(eq=False)
+class ClassWeighted(Predictor):
+    """The likeliest class, once each probability is multiplied by its weight. No group is read."""
+
+    predictor: Predictor
+    weights: Array
+
+    def predict(self, rows: Rows) -> Prediction:
+        scores = scores_of(self.predictor.predict(rows), rows, len(self.weights))
+        chances = weighted(scores, self.weights)
+        return Prediction(chances.argmax(axis=1), probabilities=chances)
 
 
 def scores_of(prediction: Prediction, rows: Rows, classes: int) -> Array:

@@ -10,7 +10,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import has_fit_parameter
 
-from fairml.backends.shared.searched import GroupShifted, Recalibrated, membership_of, scores_of
+from fairml.backends.shared.searched import (
+    ClassWeighted,
+    GroupShifted,
+    Recalibrated,
+    membership_of,
+    scores_of,
+)
 from fairml.catalog import ESTIMATORS
 from fairml.measure.selection import SAFE_CHANCE, THIN_MARGIN
 from fairml.methods import SearchReport
@@ -75,6 +81,8 @@ class Validation:
             predictor = Recalibrated(predictor, found.cutoff, found.calibration)
             text = "Favourable when the score, the chance of the favourable label, is greater."
             self._show_threshold(found.calibration(np.r_[found.cutoff])[0, 1], text)
+        if found.class_weights is not None:
+            predictor = ClassWeighted(predictor, found.class_weights)
         self.show("FairRefit", report, f" Refits: {found.refits}.")
         return predictor
 
