@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 BENCHMARKS = (
-    *("studies", "auto", "audits", "audits_small", "controls", "text"),
+    *("studies", "auto", "audits", "audits_small", "controls", "features", "text"),
     *("overhead", "scaling", "editor", "interval_coverage"),
 )
 

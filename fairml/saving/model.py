@@ -29,7 +29,7 @@ from fairml.spec import Source
 if TYPE_CHECKING:
     from fairml.saving.estimator import SavedEstimator
 
-FEW_ROWS = 8
+FEW_ROWS = 100
 
 NewRows: TypeAlias = (
     pd.DataFrame | str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
