@@ -76,8 +76,8 @@ EVERY = {
     ),
     "aif360-calibrated": (
         BINARY,
-        "classifier LogisticRegression mitigation CalibratedEqualizedOdds "
-        "select min generalized_false_negative_rate_difference",
+        "classifier LogisticRegression mitigation CalibratedEqualizedOdds(cost = false_positives) "
+        "select min generalized_false_positive_rate_difference",
     ),
     **{
         f"fairlearn-{name}": (BINARY, f"classifier {name} {FAIREST}")
