@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 HEAVY ?= .venv-heavy
 BIN := $(VENV)/bin
-HEAVY_EXTRAS := test,test-heavy,tensorflow,cvxpy,lime,BlackBoxAuditing,xgboost,lightgbm,dask,onnx,shap,torch,sentence_transformers
+HEAVY_EXTRAS := test,test-heavy,tensorflow,cvxpy,lime,BlackBoxAuditing,xgboost,lightgbm,dask,onnx,shap,torch,embed
 # Set it to take a smaller build than pip's choice, such as one without CUDA.
 TORCH ?= torch
 

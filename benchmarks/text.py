@@ -2,7 +2,7 @@
 
     python benchmarks/text.py [--rows 10000] [--texts 1000]
 
-It needs the extras `torch` and `sentence_transformers`. Times are CPU seconds on one thread, the
+It needs the extras `torch` and `embed`. Times are CPU seconds on one thread, the
 least of three turns taken alternately.
 """
 

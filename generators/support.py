@@ -107,7 +107,7 @@ def _extras_of(dataset: Dataset) -> Iterator[tuple[str, str, str]]:
     """Each column that needs an extra, with that extra and the module to look for."""
     for text in dataset.texts:
         if text.embed:
-            yield f"`{text.column}`", "sentence_transformers", "sentence_transformers"
+            yield f"`{text.column}`", "embed", "sentence_transformers"
     for model in dataset.models:
         if needed := _MODEL_EXTRAS.get(Path(model.path or "").suffix.lower()):
             yield f"`{model.name}`", *needed

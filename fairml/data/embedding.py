@@ -17,6 +17,7 @@ from fairml.data.vector_cache import VectorCache
 from fairml.data.words import texts_of
 from fairml.errors import FairMLError
 from fairml.names import quoted
+from fairml.phrases import how_to_install
 from fairml.process.quiet import quiet_imports
 from fairml.rows import Array, Feature
 
@@ -118,10 +119,7 @@ def _token_counts(model: Any, texts: Sequence[str]) -> Array:
 @cache
 def _require_extra() -> None:
     if find_spec("sentence_transformers") is None:
-        raise FairMLError(
-            "`embed` needs sentence-transformers. Install it with: "
-            'pip install "fairml[sentence_transformers]"'
-        )
+        raise FairMLError(f"`embed` needs sentence-transformers. {how_to_install('embed')}")
 
 
 def _hub_revision(name: str) -> str:

@@ -17,6 +17,7 @@ from fairml.methods._batches import Shuffled
 from fairml.methods._binning import quantile_edges
 from fairml.methods._inputs import MISSING, Array, classes_of, codes_of, same_rows, weights_of
 from fairml.methods._network_rows import NetworkRows
+from fairml.phrases import how_to_install
 
 if TYPE_CHECKING:
     import torch
@@ -150,9 +151,7 @@ class NeuralNetwork(BaseEstimator):
 
     def _check_settings(self) -> None:
         if find_spec("torch") is None:
-            raise FairMLError(
-                f'{type(self).__name__} needs PyTorch. Install it with: pip install "fairml[torch]"'
-            )
+            raise FairMLError(f"{type(self).__name__} needs PyTorch. {how_to_install('torch')}")
         for name in _COUNTS:
             if (value := getattr(self, name)) is not None and value < 1:
                 raise FairMLError(f"{name} must be at least 1, not {value}.")

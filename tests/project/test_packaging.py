@@ -12,3 +12,11 @@ def test_every_package_is_listed_for_the_wheel():
         for init in (ROOT / folder).rglob("__init__.py")
     }
     assert found == set(setup["packages"])
+
+
+def test_no_extra_has_a_name_that_pip_spells_otherwise():
+    # An older pip only warns of such a name, and installs nothing.
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert [name for name in extras if "_" in name or "." in name] == []
