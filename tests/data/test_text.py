@@ -149,7 +149,8 @@ def test_a_vector_is_the_models_own_whatever_its_batch(transformer):
     texts = [*reviews(40)["review"], "", "short", "very " * 600]
     together = TextModel.named(MODEL).embed(texts)
     np.testing.assert_allclose(together, transformer.encode(texts, batch_size=1), atol=1e-6)
-    np.testing.assert_allclose(TextModel.named(MODEL).embed(texts[3:4])[0], together[3], atol=1e-7)
+    # On several threads, the order of float32 sums follows the batch's size.
+    np.testing.assert_allclose(TextModel.named(MODEL).embed(texts[3:4])[0], together[3], atol=1e-6)
 
 
 @pytest.mark.heavy
