@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 from scipy import special
 
+from fairml.adjusted.walk import logistic_slope
 from fairml.errors import FairMLError
 from fairml.phrases import how_to_install
 from fairml.process.side_effects import contained
@@ -48,8 +49,6 @@ def _additive(found: Array, inputs: int, *, logistic: bool) -> Array:
     actual = np.hstack([found[:, 1:2], found[:, 2 + inputs :]])
     error = np.abs((special.expit(implied) if logistic else implied) - actual).max(axis=1)
     if logistic:
-        from fairml.adjusted.walk import logistic_slope
-
         effects = effects * logistic_slope(start[0, 0], total)
     # A sum of scores near 0 or 1 is close in absolute terms whatever the model.
     tolerance = _EXACT_WITHIN * np.ptp(found, axis=1) + 1e-12 * np.abs(found).max(axis=1)

@@ -15,6 +15,7 @@ from fairml.errors import FairMLError
 from fairml.explaining.contributions import contributions
 from fairml.explaining.swaps import FeatureSwaps, ModelSwaps, Swaps
 from fairml.predictors import Prediction, Predictor, Transformed
+from fairml.results.measures import UNKNOWN_NAME
 from fairml.rows import NEITHER, UNKNOWN, Array, Rows
 from fairml.steps.existing import ExistingPrediction
 
@@ -118,7 +119,7 @@ def _in_group(rows: Rows, code: int) -> Rows:
 
 
 def _group_name(rows: Rows, row: int) -> str:
-    return "(unknown)" if rows.group[row] == UNKNOWN else rows.group_names[rows.group[row]]
+    return UNKNOWN_NAME if rows.group[row] == UNKNOWN else rows.group_names[rows.group[row]]
 
 
 def _by_row(

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,7 @@ class XGBoost(Booster):
     def columns(self) -> Sequence[str] | int:
         return self.booster.feature_names or self.booster.num_features()
 
-    @property
+    @cached_property
     def classes(self) -> Sequence[Any]:
         learner = json.loads(self.booster.save_config())["learner"]
         classes = int(learner["learner_model_param"]["num_class"])
@@ -135,7 +136,7 @@ class LightGBM(Booster):
             return range(self._header["num_class"])
         return range(2 if objective.startswith("binary") else 0)
 
-    @property
+    @cached_property
     def _header(self) -> dict[str, Any]:
         return self.booster.dump_model(num_iteration=1)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fairml.report import words
 from fairml.report.view.estimate import Estimate
@@ -51,9 +51,6 @@ class Scale:
         step = math.ceil(len(names) / most)
         named = [(float(place), name) for place, name in enumerate(names)][::-step]
         return cls(-0.5, len(names) - 0.5, named=named[::-1])
-
-    def in_percent(self) -> "Scale":
-        return replace(self, percent=True)
 
     def at(self, value: float) -> float:
         low, high = self.low, self.high

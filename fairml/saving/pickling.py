@@ -4,7 +4,7 @@ import copyreg
 import io
 import pickle
 import pkgutil
-from dataclasses import is_dataclass, replace
+from dataclasses import is_dataclass
 from functools import cached_property
 from types import FunctionType
 from typing import Any
@@ -13,7 +13,6 @@ import cloudpickle
 
 from fairml.errors import FairMLError
 from fairml.saving.kinds import KINDS
-from fairml.spec import Dataset
 
 
 def dumps(value: Any) -> bytes:
@@ -51,9 +50,6 @@ class Writer(cloudpickle.Pickler):
         kind = type(value)
         if not (is_dataclass(kind) and kind.__module__.startswith("fairml.")):
             return super().reducer_override(value)
-        if isinstance(value, Dataset):
-            # A saved variant holds none of the user's rows.
-            value = replace(value, table=None)
         state = {
             name: field
             for name, field in vars(value).items()

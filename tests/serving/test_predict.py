@@ -152,3 +152,10 @@ def test_the_variant_of_a_failed_study_decides_only_when_told_to(saved, tmp_path
 def test_a_damaged_manifest_is_named(saved, tmp_path, edit):
     with pytest.raises(FairMLError, match=r"manifest\.json is damaged"):
         fairml.load(copy_with(saved, tmp_path, edit))
+
+
+def test_a_variant_from_a_table_holds_none_of_its_rows():
+    table = planted_table().assign(applicant_id=[f"PERSON-{row}" for row in range(1500)])
+    model = """dataset d { label hired favorable "yes" protected sex }
+        experiment e on d { classifier LogisticRegression select max accuracy }"""
+    assert b"PERSON-" not in fairml.run(model, data={"d": table}, jobs=1).selected.pickled

@@ -27,6 +27,7 @@ from fairml.methods._shifts import search_shifts, search_threshold
 from fairml.notes import Table
 from fairml.phrases import joined
 from fairml.predictors import Predictor
+from fairml.results.measures import UNKNOWN_NAME
 from fairml.rows import Array, Rows
 from fairml.steps.learner import Fitted, Learner
 
@@ -117,7 +118,7 @@ class Validation:
         """What the rule comes to for each combination of groups among the validation rows."""
         rows = self.validation
         after, before = shifted.predict(rows), scores[: len(rows)]
-        names = np.array([*rows.group_names, "(unknown)"])[rows.group]
+        names = np.array([*rows.group_names, UNKNOWN_NAME])[rows.group]
         if rows.task == "binary":
             lowest = pd.Series(before).where(after.decision == 1).groupby(names).min()
             table = lowest.to_frame("lowest favourable score")
