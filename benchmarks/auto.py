@@ -1,10 +1,10 @@
 """`mitigation auto` on public tables and classifiers that it was not tuned on.
 
 FAIRML_DATA names the folder with the files. For each case it counts how often the variant that
-qualifies on validation holds on test, with and without the group at decision time. On the first
-five splits it compares the group-blind result with the other group-blind methods. They leave other
-margins, so they are read at the gap that `auto` reaches on test, along straight lines between their
-mean results.
+qualifies on validation holds on test, with and without the group at decision time. It compares the
+group-blind result with the other group-blind methods on the same splits. They leave other margins,
+so they are read at the gap that `auto` reaches on test, along straight lines between their mean
+results.
 """
 
 import argparse
@@ -20,7 +20,6 @@ import pandas as pd
 
 import fairml
 
-COMPARED_SPLITS = 5
 BLIND = "forbid protected at decision forbid random decisions"
 REPAIRS = ("Reweighing", "NullspaceProjection", "FairFeatureSelection")
 CREDIT = """source "{folder}/UCI_Credit_Card.csv" label `default.payment.next.month` favorable 0
@@ -136,13 +135,13 @@ def measured(case: Case, splits: int) -> dict[str, Any]:
         row[f"{name}: held"] = f"{chosen['passed'].sum()} of {len(chosen)}"
         row[f"{name}: safe"] = int(chosen["safe"].eq(True).sum())
         row[f"{name}: objective"] = chosen["value"].mean()
-    ours = found[found["mitigation"].eq("FairRefit") & (found["repeat"] < COMPARED_SPLITS)]
+    ours = found[found["mitigation"].eq("FairRefit")]
     others = list(REPAIRS)
     if case.constraint:
         reduction = f"constraint = {case.constraint}, difference_bound = sweep [0.005, 0.05]"
         others.append(f"ExponentiatedGradient({reduction})")
     clauses = " ".join(f"mitigation {name}" for name in others)
-    theirs, their_seconds = on_test(case, clauses, COMPARED_SPLITS)
+    theirs, their_seconds = on_test(case, clauses, splits)
     # A variant that gives nearly everyone one decision has no gap, and can never be selected.
     trivial = theirs["flags"].astype(str).str.contains("trivial").groupby(theirs["variant"]).all()
     points = theirs.groupby("variant")[["gap", "value"]].mean()[~trivial]
@@ -168,7 +167,7 @@ def main() -> None:
         return
     for name in options.cases or CASES:
         print(name, flush=True)
-        for title, value in measured(CASES[name], max(options.splits, COMPARED_SPLITS)).items():
+        for title, value in measured(CASES[name], options.splits).items():
             print(
                 f"  {title:24}{value:.4f}" if isinstance(value, float) else f"  {title:24}{value}"
             )

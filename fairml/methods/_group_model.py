@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from fairml.methods._held_out import People
 from fairml.methods._inputs import Array
-
-# Trees cost a fit for each group, and learn little from wide tables such as embeddings.
-_MOST_GROUPS_FOR_TREES = 12
-_MOST_COLUMNS_FOR_TREES = 300
-_MOST_ROWS = 200_000
+from fairml.methods._small_models import (
+    MOST_ROWS,
+    linear_model,
+    small_trees,
+    stacked,
+    standardised,
+    suits_trees,
+)
 
 
 def group_chances(
@@ -27,8 +27,7 @@ def group_chances(
     Without `by_label` the label axis has one place, for any label.
     """
     rows = len(train.label)
-    matrix = sparse.vstack(matrices, "csr") if sparse.issparse(matrices[0]) else np.vstack(matrices)
-    linear |= sparse.issparse(matrix) or matrix.shape[1] > _MOST_COLUMNS_FOR_TREES
+    matrix = stacked(matrices)
     random = np.random.default_rng(seed)
     labels = train.classes if by_label else 1
     found = [np.ones((1, labels, matrix.shape[0]))]
@@ -37,12 +36,12 @@ def group_chances(
         count = len(wanted.names)
         # Unknown groups are a class too, unless they are too few to matter.
         known = (group < count) | ((group == count).mean() > 0.05)
-        used = random.permutation(np.flatnonzero(known))[:_MOST_ROWS]
+        used = random.permutation(np.flatnonzero(known))[:MOST_ROWS]
         chances = np.zeros((count + 1, labels, matrix.shape[0]))
         if len(np.unique(group[used])) > 1:
-            straight = linear or count > _MOST_GROUPS_FOR_TREES
-            inputs = _standardised(matrix) if straight else matrix
-            model = _linear() if straight else _trees(len(used), seed)
+            straight = linear or not suits_trees(matrix, count)
+            inputs = standardised(matrix) if straight else matrix
+            model = linear_model() if straight else small_trees(len(used), seed)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 given = _with_label(inputs[used], train.label[used], labels)
                 weight = train.weight[used]
@@ -63,29 +62,6 @@ def _drawn(shares: Any, random: np.random.Generator) -> Array:
     reached = np.r_[0, shares.data.cumsum()]
     entry = np.searchsorted(reached, reached[shares.indptr[:-1]] + random.random(rows), "right") - 1
     return np.where(entry < shares.indptr[1:], np.r_[shares.indices, groups][entry], groups)
-
-
-def _linear() -> Any:
-    return LogisticRegression(max_iter=60, tol=1e-3)
-
-
-def _trees(rows: int, seed: int) -> Any:
-    """Small enough not to learn the training rows by heart, and cheaper than a usual fit."""
-    return HistGradientBoostingClassifier(
-        max_iter=30,
-        learning_rate=0.25,
-        max_leaf_nodes=int(np.clip(rows // 1000, 4, 24)),
-        min_samples_leaf=40,
-        l2_regularization=10,
-        early_stopping=False,
-        random_state=seed,
-    )
-
-
-def _standardised(matrix: Any) -> Any:
-    return (
-        matrix if sparse.issparse(matrix) else StandardScaler().fit_transform(np.nan_to_num(matrix))
-    )
 
 
 def _with_label(matrix: Any, label: Array, labels: int) -> Any:

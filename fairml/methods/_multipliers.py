@@ -62,6 +62,16 @@ class Beliefs:
 
 
 @dataclass(frozen=True, eq=False)
+class Solution:
+    multipliers: Array
+    payoffs: Array
+    # The softened decisions for the held-out rows.
+    decisions: Array
+    # Of a rule that is held to be linear: by class, for the training and then the held-out rows.
+    log_odds: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     """Maximise `objective @ counts` subject to `matrix @ slopes @ counts <= ceiling`."""
 

@@ -6,7 +6,7 @@ own classifier is then fitted to that rule's soft decisions, and only that model
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -18,11 +18,14 @@ from fairml.methods._cutoffs import cutoff_for_rate, cutoffs_and_sums, spread_ou
 from fairml.methods._group_model import group_chances
 from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
-from fairml.methods._multipliers import Beliefs
+from fairml.methods._label_model import expected_labels
+from fairml.methods._linear_search import LinearSearch
+from fairml.methods._multipliers import Beliefs, Solution
 from fairml.methods._rates import reads_labels
 from fairml.methods._search import Search, Way
 from fairml.methods._search_report import SearchReport
 from fairml.methods._shifts import cutoffs_to_try
+from fairml.methods._trainer import Trainer
 
 # How soft the labels are, in the payoffs' units, and the least weight that a row is repeated for.
 # Harder labels waste what lies near the boundary. Softer ones spend the model on rows whose
@@ -31,35 +34,14 @@ _FOR_DECIDING, _FOR_RANKING = (0.16, 0.03), (0.3, 0.002)
 # What a threshold may cost, and what a margin beyond need may cost before another refit.
 _THRESHOLD_COST = 4e-4
 _WASTE = 2e-3
-# A model whose error on its training rows is under this share of that on others has learnt them.
-_MEMORISED = 0.6
-_FOLDS = 3
 # Standard errors by which the rule may miss the bounds, and its refits still be worth trying.
 _HOPELESS = 2.0
-# The training labels' own share in the rule. They hold what the plain model has not learnt.
-_OWN_LABELS = 0.3
+# The spread of a linear rule's log odds in the labels. A model's penalty would distort a wider one.
+_SPREAD = 2.0
 # Changes to the logarithm of a class's weight, in the order in which they are tried.
 _WEIGHT_STEPS = (1.0, 0.5, 0.25, 0.12, 0.06) * 4
 # A model that falls this far short of the rule would not follow the rule's trade-off either.
 _UNLIKE_THE_RULE = 0.02
-
-
-class Trainer(Protocol):
-    """Fits and runs the user's model on two fixed sets of rows, the training and the held-out."""
-
-    @property
-    def matrices(self) -> tuple[Any, Any]: ...
-
-    @property
-    def takes_weights(self) -> bool: ...
-
-    def fit(self, positions: Array | None, label: Array, weight: Array | None) -> Any:
-        """Fit to these training rows, or as it is to all of them. `weight` is None for none."""
-
-    def is_linear(self, model: Any) -> bool: ...
-
-    def outputs(self, model: Any, held_out: bool) -> tuple[Array, Array]:
-        """Decisions and scores. Scores are as `Calibration` takes them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +72,8 @@ class Refit:
         self.plain = trainer.fit(None, train.label, self.weight)
         self.plain_outputs = trainer.outputs(self.plain, held_out=True)
         scores = self.plain_outputs[1]
-        self.calibration = Calibration.fit(scores, held)
-        aim = self.calibration.applied_to(aim)
+        calibration = Calibration.fit(scores, held)
+        aim = calibration.applied_to(aim)
 
         held_out = HeldOut(held)
         aim.check_sides(held_out)
@@ -104,39 +86,60 @@ class Refit:
             linear=trainer.is_linear(self.plain),
             seed=seed,
         )
-        expected = self.calibration(self._training_scores())
-        own = train.label[:, None]
-        own = own == np.arange(train.classes) if train.classes else own
-        expected += _OWN_LABELS * (own - expected)
-        self.on_train = self._beliefs(held_out, expected, groups[0])
-        beliefs = self._beliefs(held_out, self.calibration(scores), groups[1])
-        self.search = Search(aim, held_out, beliefs)
+        on_train, on_held = expected_labels(trainer, self.plain, calibration, train, held, seed)
+        self.on_train = self._beliefs(held_out, on_train, groups[0])
+        self.search = Search(aim, held_out, self._beliefs(held_out, on_held, groups[1]))
 
     def run(self, most_refits: int) -> tuple[Refitted, SearchReport]:
+        self._solve()
+        ways = self._ways(self.plain, self.plain_outputs, self.ideal.rule)
+        found = [max((self.search.judge(*way) for way in ways), key=self.search.rank)]
+        if not self._follows(found[0], _WASTE / 2):
+            linear = most_refits > 1 and self._has_linear_scores()
+            found += self._linear_refits(most_refits) if linear else self._refits(most_refits)
         search = self.search
-        ideal = search.best(self._ideal, rounds=8)
-        settled = search.state
-        ways = self._ways(self.plain, self.plain_outputs, ideal.rule)
-        plain = max((search.judge(*way) for way in ways), key=search.rank)
-        found = [plain]
-        if not (search.is_safe(plain) and ideal.worth - plain.worth < _WASTE / 2):
-            found += self._refits(ideal, most_refits)
         found = list(map(search.judge_again, found))
-        if search.aim.task == "binary" and not any(map(search.is_safe, found)):
+        unsafe = not any(map(search.is_safe, found))
+        if search.aim.task == "binary" and unsafe:
             found += [self._at_any_threshold(each.rule) for each in found]
-        if search.aim.task == "multiclass" and len(found) > 1:
+        if search.aim.task == "multiclass" and unsafe:
             found = list(map(self._with_class_weights, found))
         best = max(found, key=search.rank)
-        search.state = settled
+        search.state = self._settled
         report = SearchReport.of(search, best, self._ideal)
-        if ideal.worth - best.worth > _UNLIKE_THE_RULE:
+        if self.ideal.worth - best.worth > _UNLIKE_THE_RULE:
             report = replace(report, trade_off=[])
         return self._result(best), report
 
-    def _refits(self, ideal: Outcome, most: int) -> Iterator[Outcome]:
-        search = self.search
+    def _solve(self) -> None:
+        self.ideal = self.search.best(self._ideal, rounds=8)
+        self._settled = self.search.state
+
+    def _follows(self, outcome: Outcome, waste: float) -> bool:
+        return self.search.is_safe(outcome) and self.ideal.worth - outcome.worth < waste
+
+    def _has_linear_scores(self) -> bool:
+        graded = self.train.classes > 0 and not np.isin(self.plain_outputs[1], (0, 1)).all()
+        return graded and self.trainer.is_linear(self.plain)
+
+    def _linear_refits(self, most: int) -> Iterator[Outcome]:
+        """Where one refit cannot imitate the best rule, the others aim at the best linear one."""
+        first, _ = self.search.refine(self._refitted, 1, _WASTE)
+        yield first
+        if not self._follows(first, _WASTE):
+            plain, refitted = (
+                np.concatenate([self.trainer.outputs(model, held)[1] for held in (False, True)])
+                for model in (self.plain, first.rule.model)
+            )
+            self.search = LinearSearch.among(self.search, plain, refitted)
+            self._solve()
+            yield from self._refits(most)
+
+    def _refits(self, most: int) -> Iterator[Outcome]:
+        search, ideal = self.search, self.ideal
         # Where even the rule fails, more refits would not help.
-        last, _ = search.refine(self._refitted, 1 if ideal.excess > _HOPELESS else most, _WASTE)
+        rounds = 1 if ideal.excess > _HOPELESS else most - self.refits
+        last, _ = search.refine(self._refitted, rounds, _WASTE)
         yield last
         # The model may fall short of a watched metric that the rule itself met.
         for share in (0.5, 0):
@@ -188,37 +191,34 @@ class Refit:
         joint = groups * held_out.label_chances(expected).T
         return Beliefs(np.ascontiguousarray(joint).reshape(-1, len(expected)))
 
-    def _training_scores(self) -> Array:
-        """Scores for the training rows that are like those of new rows."""
-        train, scores = self.train, self.trainer.outputs(self.plain, held_out=False)[1]
-        if _error(scores, train) > _MEMORISED * _error(self.plain_outputs[1], self.held):
-            return scores
-        unit = np.arange(len(scores)) if train.unit is None else train.unit
-        fold = np.random.default_rng(self.seed).integers(_FOLDS, size=unit.max() + 1)[unit]
-        crossed = scores.copy()
-        for index in range(_FOLDS):
-            rest = np.flatnonzero(fold != index)
-            if len(np.unique(train.label[rest])) < max(train.classes, 2):
-                return scores
-            weight = None if self.weight is None else self.weight[rest]
-            model = self.trainer.fit(rest, train.label[rest], weight)
-            crossed[fold == index] = self.trainer.outputs(model, held_out=False)[1][fold == index]
-        return crossed
-
-    def _ideal(self, payoffs: Array) -> Iterator[Way]:
+    def _ideal(self, solution: Solution) -> Iterator[Way]:
         """The rule itself, which reads the estimates of the groups and so is never kept."""
         search, rate = self.search, self.search.aim.rate
-        if search.aim.task != "binary":
-            yield search.decide(payoffs), payoffs, None
+        if search.aim.task == "regression":
+            yield solution.decisions, solution, None
             return
-        lead = _lead(search.beliefs, payoffs)
+        gains = self._gains(solution)
+        if search.aim.task == "multiclass":
+            yield search.coded(gains.argmax(axis=0)), solution, None
+            return
+        lead = gains[1] - gains[0]
         cutoff = 0 if rate is None else cutoff_for_rate(lead, self.held.weight, rate)
-        yield search.coded(lead > cutoff), payoffs, lead
+        yield search.coded(lead > cutoff), solution, lead
 
-    def _refitted(self, payoffs: Array) -> Iterator[Way]:
+    def _gains(self, solution: Solution) -> Array:
+        if solution.log_odds is None:
+            return self.search.beliefs.expected(solution.payoffs)
+        return solution.log_odds[:, len(self.train.label) :]
+
+    def _refitted(self, solution: Solution) -> Iterator[Way]:
         softness, least = _FOR_RANKING if self.search.aim.reads_scores else _FOR_DECIDING
-        # Every rival class takes a share of a soft label, so with more of them it must be harder.
-        targets = self.on_train.respond(payoffs, softness / max(self.train.classes - 1, 1))[0]
+        if solution.log_odds is not None:
+            logits = solution.log_odds[:, : len(self.train.label)]
+            targets, least = special.softmax(logits * _SPREAD / (logits.std() or 1), axis=0), 0
+        else:
+            # Every rival class takes a share of a soft label, so with more it must be harder.
+            softness /= max(self.train.classes - 1, 1)
+            targets = self.on_train.respond(solution.payoffs, softness)[0]
         everyone = np.arange(targets.shape[1])
         if not self.train.classes:
             model = self.trainer.fit(everyone, targets[1] * self.held.scale, self.weight)
@@ -234,9 +234,9 @@ class Refit:
             label[targets.argmax(axis=1)] = np.arange(len(targets))
             model = self.trainer.fit(everyone, label, self.weight)
         self.refits += 1
-        return self._ways(model, self.trainer.outputs(model, held_out=True), payoffs)
+        return self._ways(model, self.trainer.outputs(model, held_out=True), solution)
 
-    def _ways(self, model: Any, outputs: tuple[Array, Array], payoffs: Array) -> Iterator[Way]:
+    def _ways(self, model: Any, outputs: tuple[Array, Array], solution: Solution) -> Iterator[Way]:
         """The model's decisions; for two classes, at each threshold that is about the best."""
         search, (decisions, scores) = self.search, outputs
         if search.aim.task != "binary":
@@ -244,8 +244,11 @@ class Refit:
             return
         if search.aim.rate is not None:
             cutoffs = np.r_[cutoff_for_rate(scores, self.held.weight, search.aim.rate)]
+        elif solution.log_odds is not None:
+            share = search.held_out.weight @ self._gains(solution).argmax(axis=0)
+            cutoffs = np.r_[cutoff_for_rate(scores, self.held.weight, share)]
         else:
-            lead = _lead(search.beliefs, payoffs) * search.held_out.weight
+            lead = _lead(search.beliefs, solution.payoffs) * search.held_out.weight
             cutoffs, gains = cutoffs_and_sums(scores, lead / search.gain_per_worth)
             cutoffs = spread_out(cutoffs[gains >= gains.max() - _THRESHOLD_COST], 15)
             # A model that imitates the rule poorly may do best by deciding the same for everyone.
@@ -266,14 +269,3 @@ def weighted(probabilities: Array, class_weights: Array) -> Array:
 def _lead(beliefs: Beliefs, payoffs: Array) -> Array:
     gains = beliefs.expected(payoffs)
     return gains[1] - gains[0]
-
-
-def _error(scores: Array, people: People) -> float:
-    """The mean squared error of probabilities or numbers."""
-    known = people.labelled
-    scores, label = scores[known], people.label[known]
-    if scores.ndim == 2:
-        return float(((scores - (label[:, None] == np.arange(people.classes))) ** 2).mean())
-    if people.classes and not ((scores >= 0) & (scores <= 1)).all():
-        scores = special.expit(scores)
-    return float(((scores - label) ** 2).mean())

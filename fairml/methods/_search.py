@@ -15,13 +15,13 @@ from fairml.methods._aim import Aim
 from fairml.methods._criteria import Criteria, Outcome, blurred
 from fairml.methods._held_out import HeldOut
 from fairml.methods._inputs import Array
-from fairml.methods._multipliers import Beliefs, Program
+from fairml.methods._multipliers import Beliefs, Program, Solution
 from fairml.spec.clauses import Requirement
 
-# From payoffs to ways of acting on them: each its decisions, what the caller wants back, and the
+# From a solution to ways of acting on it: each its decisions, what the caller wants back, and the
 # scores behind the decisions where they order the rows anew.
 Way = tuple[Array, Any, Array | None]
-Realise = Callable[[Array], Iterable[Way]]
+Realise = Callable[[Solution], Iterable[Way]]
 
 # A multiplier this large, in a limit's own spread, means that the limits cannot all be met.
 _HIGHEST = 30.0
@@ -59,8 +59,7 @@ class Search(Criteria):
 
     def aiming_at(self, requirements: Sequence[Requirement]) -> "Search":
         """A search with other ranges for the same metrics, which goes on from this one's state."""
-        aim = replace(self.aim, requirements=tuple(requirements))
-        other = Search(aim, self.held_out, self.beliefs)
+        other = self._with_aim(replace(self.aim, requirements=tuple(requirements)))
         if len(other.limits) == len(self.limits):
             other.measure_noise(self.state.last)
             other.state = replace(self.state, last=other.judge_again(self.state.last))
@@ -99,16 +98,14 @@ class Search(Criteria):
         for round_ in range(rounds):
             state = self.state
             highest = self._highest()
-            multipliers = program.solve(
-                self.beliefs, self.held_out.weight, state.multipliers, highest, self.noise.errors
-            )
+            solution = self._solve(program, highest)
+            multipliers = solution.multipliers
             stuck = (multipliers > 0.99 * highest)[self.firm & (highest > 0)].any()
             feasible |= not stuck
-            payoffs = program.payoffs(multipliers)
-            outcome = max((self.judge(*way) for way in realise(payoffs)), key=self.rank)
+            outcome = max((self.judge(*way) for way in realise(solution)), key=self.rank)
             found.append(outcome)
 
-            expected = self.beliefs.counts(self.beliefs.respond(payoffs)[0], self.held_out.weight)
+            expected = self.beliefs.counts(solution.decisions, self.held_out.weight)
             surprise = outcome.counts.ravel() - expected - state.drift
             missed = program.matrix @ (program.slopes @ surprise) / self.noise.errors
             missed *= (multipliers > 0) | (outcome.slack < self._margins)
@@ -138,6 +135,15 @@ class Search(Criteria):
             if done or (stuck and round_ > 0):
                 break
         return max(found, key=self.rank), feasible
+
+    def _solve(self, program: Program, highest: Array) -> Solution:
+        start, weight = self.state.multipliers, self.held_out.weight
+        multipliers = program.solve(self.beliefs, weight, start, highest, self.noise.errors)
+        payoffs = program.payoffs(multipliers)
+        return Solution(multipliers, payoffs, self.beliefs.respond(payoffs)[0])
+
+    def _with_aim(self, aim: Aim) -> "Search":
+        return Search(aim, self.held_out, self.beliefs)
 
     def _slopes_have_settled(self) -> bool:
         """Those of an objective such as F1 depend on the decisions, and need a few rounds."""

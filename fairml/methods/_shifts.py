@@ -14,7 +14,7 @@ from fairml.methods._cutoffs import cutoff_for_rate, cutoffs_and_sums, spread_ou
 from fairml.methods._held_out import HeldOut, People
 from fairml.methods._inputs import Array
 from fairml.methods._membership import Membership, with_everyone
-from fairml.methods._multipliers import Beliefs
+from fairml.methods._multipliers import Beliefs, Solution
 from fairml.methods._search import Search, Way
 from fairml.methods._search_report import SearchReport
 
@@ -97,8 +97,8 @@ def search_shifts(
     names = tuple(each.names for each in people.memberships)
     empty = ShiftRule(names, calibration, np.zeros(0), held_out.unlabelled, unit)
 
-    def plainly(payoffs: Array) -> Iterator[Way]:
-        rule = replace(empty, payoffs=payoffs)
+    def plainly(solution: Solution) -> Iterator[Way]:
+        rule = replace(empty, payoffs=solution.payoffs)
         shifted = rule.apply(linear, members, None)
         if aim.rate is not None and shifted.score is not None:
             cutoff = cutoff_for_rate(shifted.score, people.weight, aim.rate)
@@ -106,8 +106,8 @@ def search_shifts(
             shifted = rule.apply(linear, members, None)
         yield search.coded(shifted.decision / unit), rule, shifted.score
 
-    def by_lot(payoffs: Array) -> Iterator[Way]:
-        rule = replace(empty, payoffs=payoffs, randomised=True)
+    def by_lot(solution: Solution) -> Iterator[Way]:
+        rule = replace(empty, payoffs=solution.payoffs, randomised=True)
         shifted = rule.apply(linear, members, draws)
         yield search.coded(shifted.decision), rule, shifted.score
 

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from fairml.errors import FairMLError
 from fairml.methods import FairRefit, GroupShifts, Membership
@@ -257,12 +258,46 @@ def test_a_refit_takes(kind):
     assert np.corrcoef(decided, y[6000:])[0, 1] > 0.45
 
 
+def test_a_linear_refit_of_ordered_classes_matches_the_best_cuts_on_a_line():
+    X, truth, _, groups = people(60_000)
+    y, group = np.digitize(truth + X[::-1, 0], [-1, 1]), groups["first"].to_numpy()
+    model = FairRefit(
+        LogisticRegression(), require={"class_share_gap": (None, 0.08)}, random_state=0
+    )
+    model.fit(X[:20_000], y[:20_000], sensitive_features=group[:20_000])
+    X, y, group = X[20_000:], y[20_000:], group[20_000:]
+
+    def widest(decided):
+        return max(gap(decided == k, group) for k in range(3))
+
+    decided = model.predict(X)
+    assert widest(decided) < 0.08
+    lines = (X @ [1.8, proxy, 0.6] for proxy in np.linspace(0, 0.3, 16))
+    rivals = (np.digitize(line, [-cut, cut]) for line in lines for cut in np.linspace(0, 1.5, 7))
+    best = max((d == y).mean() for d in rivals if widest(d) <= widest(decided))
+    assert (decided == y).mean() > best - 0.003
+
+
+def test_an_overfitting_classifier_is_refitted_to_a_rule_that_does_not_overfit():
+    shortfalls = []
+    for seed in range(3):
+        X, _, y, groups = people(41_500, seed)
+        group, past, new = groups["first"].to_numpy(), slice(1500), slice(1500, None)
+        tree = DecisionTreeClassifier(min_samples_leaf=5, random_state=0)
+        model = FairRefit(tree, require={PARITY: (None, 0.2)}, random_state=0)
+        decided = model.fit(X[past], y[past], sensitive_features=group[past]).predict(X[new])
+        rivals = (X[new] @ [1.8, proxy, 0.6] > 0 for proxy in np.linspace(-0.3, 0.9, 49))
+        allowed = (d for d in rivals if gap(d, group[new]) <= gap(decided, group[new]))
+        shortfalls.append(max((d == y[new]).mean() for d in allowed) - (decided == y[new]).mean())
+    assert np.mean(shortfalls) < 0.015
+
+
 def test_class_weights_decide_and_score_alike():
     X, truth, _, groups = people(4000)
     y = np.digitize(truth + X[::-1, 0], [-1, 1])
-    model = FairRefit(
-        LogisticRegression(), require={"class_share_gap": (None, 0.1)}, random_state=0
-    )
+    # So shallow a tree cannot follow the rule, and needs the weights.
+    tree = DecisionTreeClassifier(max_depth=3, random_state=0)
+    model = FairRefit(tree, require={"class_share_gap": (None, 0.03)}, random_state=0)
     model.fit(X, y, sensitive_features=groups["first"].to_numpy())
     products = model.estimator_.predict_proba(X) * model.class_weights_
     assert model.predict_proba(X) == pytest.approx(products / products.sum(axis=1, keepdims=True))
