@@ -45,6 +45,7 @@ class RoundRun:
             select=study.select,
             forbid_protected_at_decision=study.forbid_protected_at_decision,
             forbid_random_decisions=study.forbid_random_decisions,
+            judges_latest_period=study.over is not None,
         )
         goals = [
             replace(goal, requirements=tuple(self._bounds(variant, each)), threshold=each.threshold)

@@ -37,6 +37,8 @@ class Goal:
     threshold: Threshold | None = None
     forbid_protected_at_decision: bool = False
     forbid_random_decisions: bool = False
+    # Under `over`, the requirements must also hold in the latest period.
+    judges_latest_period: bool = False
 
     @property
     def rate(self) -> float | None:

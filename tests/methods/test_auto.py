@@ -148,3 +148,22 @@ def test_drop_features_finds_the_proxy_and_lists_what_it_tried(people):
     assert not tried.set_index("dropped")["within bounds"][["nothing", "noise", "merit"]].any()
     assert decided(done, people).equals(decided(done, people.assign(proxy=0.0)))
     assert not decided(done, people).equals(decided(done, people.assign(merit=0.0)))
+
+
+@pytest.mark.parametrize("forbid", ["", BLIND])
+def test_a_search_is_not_safe_on_the_few_rows_of_the_latest_period(people, forbid):
+    # Each row of wave 2 has a twin of the other sex, so its gap is small but its interval wide.
+    twins = people.iloc[VALIDATION[:15]]
+    table = people.assign(wave=1)
+    for place, sex in enumerate(["male", "female"]):
+        rows = table.index[VALIDATION[15 * place : 15 * place + 15]]
+        table.loc[rows, list(twins)] = twins.assign(sex=sex).set_axis(rows)
+        table.loc[rows, "wave"] = 2
+    study = f"{LINEAR} mitigation auto {PARITY.replace('0.12', '0.25')} {forbid}"
+    dataset = f"{HIRED} {SEX} drop wave"
+    method = "FairRefit" if forbid else "GroupShifts"
+    by_period, whole = (
+        record(run(table, f"{study} {over}", dataset).results, "variants", mitigation=method)
+        for over in ("over wave", "")
+    )
+    assert (by_period["qualifies"], by_period["safe"], whole["safe"]) == (True, False, True)

@@ -105,6 +105,8 @@ class Validation:
                     f"The bounds leave too little room for the sampling error of so few rows: on "
                     f"another sample of this size they should hold {chance}.",
                 )
+        if self.goal.judges_latest_period and len(report.requirements):
+            text += " That is for all rows together: it does not aim at the latest period."
         if report.not_aimed_at:
             text += f" It cannot aim at {joined(report.not_aimed_at)}."
         if len(report.requirements) or report.not_aimed_at:
