@@ -26,7 +26,7 @@ AUDITS = {
 IMPORTS = ("pandas", "pandas, fairlearn.metrics", "pandas, aif360.metrics")
 
 
-def cpu_seconds(*arguments: str | Path) -> float:
+def cpu_seconds(*arguments: str | Path, tries: int = 3) -> float:
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
@@ -39,7 +39,7 @@ def cpu_seconds(*arguments: str | Path) -> float:
             raise RuntimeError(done.stderr.decode())
         return used() - start
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(tries))
 
 
 def main() -> None:

@@ -55,6 +55,11 @@ class Prediction:
 class Predictor(ABC):
     """A fitted variant. Subclasses live in importable modules, so that they can be saved."""
 
+    @property
+    def reads_only_features(self) -> bool:
+        """If so, new rows are not given their groups and draws, which takes time."""
+        return False
+
     @abstractmethod
     def predict(self, rows: Rows) -> Prediction: ...
 
@@ -67,6 +72,10 @@ class FittedEstimator(Predictor):
     sparse_input: bool = False
     # The slope and intercept that turn a margin into log odds.
     calibration: tuple[float, float] | None = None
+
+    @property
+    def reads_only_features(self) -> bool:
+        return True
 
     def predict(self, rows: Rows) -> Prediction:
         estimator, matrix = self.estimator, matrix_of(rows, self.sparse_input)
@@ -127,6 +136,10 @@ class Transformed(Predictor):
 class Thresholded(Predictor):
     predictor: Predictor
     threshold: float
+
+    @property
+    def reads_only_features(self) -> bool:
+        return self.predictor.reads_only_features
 
     def predict(self, rows: Rows) -> Prediction:
         score = self.predictor.predict(rows).scores_for("A threshold")

@@ -20,7 +20,7 @@ from fairml.errors import FairMLError
 from fairml.fits.options import Options
 from fairml.fits.workers import workers
 from fairml.names import listed
-from fairml.results import TABLES, Results, json_bytes, records_of
+from fairml.results import TABLES, Results, fields_of, json_bytes, records_of
 
 if TYPE_CHECKING:
     from fairml.saving.saved import SavedModel, SelectedVariant
@@ -108,7 +108,11 @@ class Run(Finished):
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Each table of the results, by name."""
-        return {name: pd.DataFrame(records_of(self.results, name)) for name in TABLES}
+        records = {name: records_of(self.results, name) for name in TABLES}
+        return {
+            name: pd.DataFrame(own, columns=None if own else fields_of(name))
+            for name, own in records.items()
+        }
 
     @property
     def failures(self) -> list[str]:

@@ -162,12 +162,23 @@ class Encoder:
         """Unlabelled rows from a table with the columns of `Rows.table`, and any free text."""
         return self._rows(table, self.matrix.encode(table))
 
-    def read(self, new: NewRows, seen: Any = None) -> Rows:
-        """Every row of a file or table in the dataset's own columns, prepared and encoded."""
+    def read(self, new: NewRows, *, features_only: bool = False) -> Rows:
+        """Every row of a file or table in the dataset's own columns, prepared and encoded.
+
+        With `features_only` the rows have no groups, and no keys to draw by.
+        """
         table = self.reader.read(new)
         if lacking := [name for name in self.features if name not in table]:
             raise FairMLError(f"The new rows lack the features {listed(lacking)}.")
         self._refuse_longer_lists(table)
+        if features_only:
+            nobody, keys = KnownGroups().of(table, self.dataset), np.zeros(len(table), np.uint64)
+            matrix = self.matrix.encode(table)
+            if self._texts:
+                table = table.drop(columns=self._texts)
+            return Rows(
+                matrix, self.columns, table, nobody.codes, (), nobody.side, keys, 0, self.task
+            )
         if not set(table.columns).issuperset(self._wanted):
             table = table.reindex(columns=self._wanted)
         return self.encode(table)
@@ -191,6 +202,10 @@ class Encoder:
     @cached_property
     def _wanted(self) -> list[str]:
         return list(dict.fromkeys([*self.visible, *self.keyed]))
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return list(set(self.features) - set(self.visible))
 
     @property
     def _group_columns(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The main causes of each decision, by the user's own column names."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -23,8 +23,18 @@ from fairml.steps.existing import ExistingPrediction
 _BATCH_CELLS = 10_000_000
 DRAW, GROUP_RULE = "(random draw)", "(threshold of the group)"
 
-# A feature, its value and its contribution.
-Reason = tuple[str, Any, float]
+# Some reasons' rows, features, values and contributions.
+Columns = tuple[Array, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    positions: Array
+    # Each input's value and contribution, with a row for each position.
+    values: pd.DataFrame
+    parts: Array
+    # The score of the reference row.
+    reference: float
 
 
 def reasons(
@@ -38,24 +48,43 @@ def reasons(
     # The columns are explained without the group, and what the group adds is a reason of its own.
     groupless = _in_group(rows, UNKNOWN)
     by_group = _output(scorer.predict(rows)) - _output(scorer.predict(groupless))
-    stated = _beyond_the_score(predictor, rows, decided)
-    records, reference = [], 0.0
-    for row, (found, reference) in enumerate(_by_row(encoder, scorers, groupless, new)):  # noqa: B007
-        if by_group[row]:
-            found.append((" * ".join(rows.attributes), _group_name(rows, row), by_group[row]))
-        if rows.task == "regression":
-            found.sort(key=lambda reason: -abs(reason[2]))
-        else:
-            found.sort(key=lambda reason: reason[2], reverse=bool(decided.decision[row]))
-            if top is not None:
-                # What spoke for the applicant is no reason for a refusal.
-                sign = 1 if decided.decision[row] else -1
-                found = [reason for reason in found if sign * reason[2] > 0] or found[:1]
-        shown = [*stated[row], *found[:top]]
-        records += [(row, rank, *reason) for rank, reason in enumerate(shown, 1)]
-    table = pd.DataFrame(records, columns=["row", "rank", "feature", "value", "contribution"])
+    names = np.array([*rows.group_names, UNKNOWN_NAME], object)[rows.group]
+    favoured = None if rows.task == "regression" else decided.decision.astype(bool)
+    tables, reference = list(_beyond_the_score(predictor, rows, decided, names)), 0.0
+    for batch in _by_batch(encoder, scorers, groupless, new):
+        own, reference = batch.positions, batch.reference
+        parts = np.c_[batch.parts, np.where(by_group[own] != 0, by_group[own], np.nan)]
+        row, place = _in_order(parts, None if favoured is None else favoured[own], top)
+        features = np.array([*batch.values.columns, " * ".join(rows.attributes)], object)
+        values = np.c_[batch.values.to_numpy(object), names[own]][row, place]
+        tables.append(_table(own[row], features[place], values, parts[row, place]))
+    columns = (np.concatenate(column) for column in zip(*tables, strict=True))
+    table = pd.DataFrame(
+        dict(zip(("row", "feature", "value", "contribution"), columns, strict=True))
+    )
+    table = table.sort_values("row", kind="stable", ignore_index=True)
+    table["value"] = list(map(plain, table["value"]))
+    table.insert(1, "rank", table.groupby("row").cumcount() + 1)
     table.attrs["reference"] = reference
     return table
+
+
+def _table(row: Array, feature: Any, value: Any, contribution: Any) -> Columns:
+    texts = (np.asarray(each, object) for each in (feature, value))
+    return tuple(np.broadcast_arrays(row, *texts, contribution))
+
+
+def _in_order(parts: Array, favoured: Array | None, top: int | None) -> tuple[Array, Array]:
+    """The rows and places of the parts to show, each row's strongest first. NaN is no part."""
+    strength = np.abs(parts) if favoured is None else np.where(favoured[:, None], parts, -parts)
+    order = np.argsort(-strength, axis=1, kind="stable")[:, :top]
+    strength = np.take_along_axis(strength, order, axis=1)
+    shown = ~np.isnan(strength)
+    if favoured is not None and top is not None:
+        # What spoke for the applicant is no reason for a refusal.
+        shown[:, 1:] &= strength[:, 1:] > 0
+    row, rank = np.nonzero(shown)
+    return row, order[row, rank]
 
 
 def _scorers(predictor: Any, rows: Rows) -> list[Predictor]:
@@ -90,21 +119,21 @@ def _output(prediction: Prediction) -> Array:
     return next(output for output in outputs if output is not None).astype(np.float64)
 
 
-def _beyond_the_score(predictor: Predictor, rows: Rows, decided: Prediction) -> list[list[Reason]]:
-    """For each row, whether a draw decided it, and whether another group would fare otherwise."""
-    stated: list[list[Reason]] = [[] for _ in range(len(rows))]
+def _beyond_the_score(
+    predictor: Predictor, rows: Rows, decided: Prediction, names: Array
+) -> Iterator[Columns]:
+    """The rows that a draw decided, and those that would fare otherwise in another group."""
     if rows.task != "binary":
-        return stated
+        return
     chance = decided.decision if decided.chance is None else decided.chance
-    for row in np.flatnonzero((chance > 1e-9) & (chance < 1 - 1e-9)).tolist():
-        stated[row].append((DRAW, f"favourable with the chance {chance[row]:.3g}", np.nan))
+    drawn = np.flatnonzero((chance > 1e-9) & (chance < 1 - 1e-9))
+    sentences = [f"favourable with the chance {each:.3g}" for each in chance[drawn]]
+    yield _table(drawn, DRAW, sentences, np.nan)
     differs = np.zeros(len(rows), bool)
     for code in range(len(rows.group_names)):
         other = predictor.predict(_in_group(rows, code))
         differs |= ~np.isclose(other.decision if other.chance is None else other.chance, chance)
-    for row in np.flatnonzero(differs).tolist():
-        stated[row].append((GROUP_RULE, _group_name(rows, row), np.nan))
-    return stated
+    yield _table(np.flatnonzero(differs), GROUP_RULE, names[differs], np.nan)
 
 
 def _in_group(rows: Rows, code: int) -> Rows:
@@ -118,21 +147,14 @@ def _in_group(rows: Rows, code: int) -> Rows:
     return replace(rows, group=codes(rows.group_names), side=side, groupings=groupings)
 
 
-def _group_name(rows: Rows, row: int) -> str:
-    return UNKNOWN_NAME if rows.group[row] == UNKNOWN else rows.group_names[rows.group[row]]
-
-
-def _by_row(
-    encoder: Encoder, scorers: list[Predictor], rows: Rows, new: Any
-) -> Iterator[tuple[list[Reason], float]]:
-    """Each row's reasons, with the reference's score."""
+def _by_batch(encoder: Encoder, scorers: list[Predictor], rows: Rows, new: Any) -> Iterator[_Batch]:
     scorer, innermost = scorers[0], scorers[-1]
     column = innermost.column if isinstance(innermost, ExistingPrediction) else None
     model = encoder.reader.models.get(column) if column else None
     if column and not model:
         # What lies behind a column of scores is unknown, so it is the only reason.
-        for value, score in zip(rows.table[column], _output(scorer.predict(rows)), strict=True):
-            yield [(column, plain(value), score)], 0.0
+        scores = _output(scorer.predict(rows))[:, None]
+        yield _Batch(np.arange(len(rows)), rows.table[[column]], scores, 0.0)
         return
     raw = encoder.reader.raw(new, model.name) if model else None
     inputs = len(encoder.features) if raw is None else raw.shape[1]
@@ -149,9 +171,9 @@ def _by_row(
         else:
             swaps, shown = _feature_swaps(encoder, batch)
 
-        parts, reference = _parts(scorers, swaps, len(positions))
-        for values, own in zip(shown.itertuples(index=False), parts, strict=False):
-            yield list(zip(shown.columns, map(plain, values), own, strict=True)), reference
+        yield _Batch(
+            positions, shown.iloc[: len(positions)], *_parts(scorers, swaps, len(positions))
+        )
 
 
 def _feature_swaps(encoder: Encoder, batch: Rows) -> tuple[Swaps, pd.DataFrame]:

@@ -51,6 +51,7 @@ from fairml.results.whole import (
     Tables,
     all_passed,
     empty_tables,
+    fields_of,
     records_of,
 )
 
@@ -102,6 +103,7 @@ __all__ = [
     "call_of",
     "completed",
     "empty_tables",
+    "fields_of",
     "flag",
     "json_bytes",
     "keys_of",

@@ -1,7 +1,7 @@
 """All that a run found, as `results.json` holds it, and a comparison of several runs."""
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args, get_type_hints
 
 from fairml.results.measures import MeasuredTables
 from fairml.results.studies import ProxyRecord, StudyRecord
@@ -86,6 +86,12 @@ def records_of(tables: Tables, name: str) -> list[Any]:
     """A table whose name is known only at run time."""
     by_name: Any = tables
     return by_name[name]
+
+
+def fields_of(name: str) -> list[str]:
+    """Those of a table's records."""
+    (record,) = get_args(get_type_hints(Tables)[name])
+    return list(record.__annotations__)
 
 
 def all_passed(verdicts: Iterable[bool | None]) -> bool | None:

@@ -135,7 +135,9 @@ class SavedModel:
             )
 
     def decide(self, new: Any) -> Prediction:
-        encoded = self._encode(self.encoder.reader.open(new))
+        # A step of the user's own may give a predictor that does not say.
+        blind = getattr(self.predictor, "reads_only_features", False)
+        encoded = self._encode(self.encoder.reader.open(new), features_only=blind)
         # Finding the thread pools takes longer than a few rows do, and those start no threads.
         threads = nullcontext() if len(encoded) <= FEW_ROWS else one_thread()
         with warnings.catch_warnings(action="ignore"), threads:
@@ -148,14 +150,14 @@ class SavedModel:
             raise FairMLError(f"`{next(iter(layout))}` is an option for a file, and this is none.")
         return self.encoder.reader.open(rows)
 
-    def _encode(self, new: Any) -> Rows:
+    def _encode(self, new: Any, features_only: bool = False) -> Rows:
         needs_group = self.manifest["needs_group"]
         if needs_group and (absent := self.encoder.absent(new)):
             raise FairMLError(
                 f"{self.manifest['variant']} needs the protected attribute to decide, and the new "
                 f"rows have no column {', '.join(absent)}."
             )
-        encoded = self.encoder.read(new)
+        encoded = self.encoder.read(new, features_only=features_only and not needs_group)
         groups = unseen_groups(encoded) if needs_group else ()
         gaps = unseen_gaps(encoded, self.encoder.imputed)
         unmatched = (

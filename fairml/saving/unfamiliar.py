@@ -31,10 +31,11 @@ def unseen_categories(rows: Rows, above: float = 0) -> Iterator[str]:
 
 def unseen_gaps(rows: Rows, lacked_before: Collection[str]) -> Iterator[str]:
     """A clause for each feature that is missing here, and never was in the dataset."""
-    for name in _learnt(rows.columns):
-        if name in lacked_before or name not in rows.table:
+    features = _learnt(rows.columns)
+    for name, column in rows.table.items():
+        if name in lacked_before or name not in features:
             continue
-        if count := np.count_nonzero(rows.table[name].array.isna()):
+        if count := np.count_nonzero(column.array.isna()):
             yield (
                 f"{quoted(name)} is missing in {count:,} of {len(rows):,} rows, and never was in "
                 "the data that was learnt from; a typical value stands in"

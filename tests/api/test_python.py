@@ -61,6 +61,7 @@ def test_nothing_is_written_until_the_run_is_saved_and_then_what_the_command_wri
     assert stored(ours) == run.results
     assert stored(theirs) | {"provenance": None} == run.results | {"provenance": None}
     assert run.tables["measures"]["value"].tolist() == [m["value"] for m in run.results["measures"]]
+    assert run.tables["periods"].query("latest and metric == 'accuracy'").empty
     new = planted_table(20, seed=1)
     assert run.selected.predict(new).equals(fairml.load("theirs").predict(new))
 

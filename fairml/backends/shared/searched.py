@@ -39,6 +39,10 @@ class Recalibrated(Predictor):
     cutoff: float
     calibration: Calibration | None = None
 
+    @property
+    def reads_only_features(self) -> bool:
+        return self.predictor.reads_only_features
+
     def predict(self, rows: Rows) -> Prediction:
         score = scores_of(self.predictor.predict(rows), rows, classes=2)
         shown = score if self.calibration is None else self.calibration(score)[:, 1]
@@ -51,6 +55,10 @@ class ClassWeighted(Predictor):
 
     predictor: Predictor
     weights: Array
+
+    @property
+    def reads_only_features(self) -> bool:
+        return self.predictor.reads_only_features
 
     def predict(self, rows: Rows) -> Prediction:
         scores = scores_of(self.predictor.predict(rows), rows, len(self.weights))
