@@ -84,6 +84,14 @@ CASES = {
         "in -0.25..0.25",
         "r2",
     ),
+    "law-classes": Case(
+        f'{LAW} derive band = if ZFYA > 0.5 then "high" else if ZFYA > -0.3 then "middle" '
+        'else "low" label band multiclass',
+        "classifier LogisticRegression",
+        "class_share_gap",
+        "<= 0.25",
+        "accuracy",
+    ),
     "method-classes": Case(
         METHOD,
         "protect schooled classifier LogisticRegression",

@@ -1,7 +1,5 @@
 """The `fairml` command. Each subcommand is imported only when it is called."""
 
-import atexit
-import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import click
 
 from fairml.cli.faults import reporting_faults
+from fairml.process.collector import collect_seldom
 from fairml.version import __version__
 
 COMMANDS = ("init", "check", "run", "compare", "predict", "list", "format", "lsp", "cache")
@@ -36,6 +35,4 @@ def main() -> None:
     """
     # Arrow's own allocator keeps what reading took, where NumPy and the fits cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # Searching the libraries' own objects for cycles takes a tenth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()

@@ -11,6 +11,7 @@ from fairml.cli.faults import reporting_faults
 from fairml.cli.options import default_output, options_of, refit_command, run_options
 from fairml.cli.terminal import finish_run
 from fairml.engine.project import Project
+from fairml.process.collector import collect_seldom
 
 # The documented way to save the result of `fm.run`, besides its method.
 save = Run.save
@@ -19,6 +20,7 @@ save = Run.save
 def main(project: Project, file: str) -> None:
     """Run the project that the script at `file` declares, as its command line asks."""
     script = Path(file).resolve()
+    collect_seldom()
 
     @click.command(help="Run this script's studies, and write the results and the report.")
     @run_options

@@ -1,9 +1,7 @@
-import re
-
 import pytest
+from following import followed
 
 from fairml.language import check_text
-from fairml.language.forms import DATASET_CLAUSES, DECLARATIONS, FORMS
 from fairml.language.rendering import render_all
 
 LOANS = """\
@@ -48,24 +46,6 @@ def model(folder):
     return write
 
 
-def followed(diagnostic, text):
-    """The model after its writer has done as the fix says, where that spells out what to write."""
-    if edit := diagnostic.replacement:
-        return text[: edit.span.start] + edit.text + text[edit.span.end :]
-    assert not re.fullmatch(r"(Write|Did you mean) `[^`]*`[.?]", diagnostic.fix), "no edit"
-    example = re.match(r"(Add [\w ,]*|Write it )like `((\w+) .*?)`", diagnostic.fix)
-    if not example or example[3] not in FORMS.keys() - DECLARATIONS.keys():
-        return None
-    start = text.rfind("\n", 0, diagnostic.span.start) + 1
-    line = text[start:].partition("\n")[0]
-    if example[1] == "Write it ":
-        is_its_line = line.lower().split()[:1] == [example[3]]
-        return text[:start] + example[2] + text[start + len(line) :] if is_its_line else None
-    is_for_dataset = example[3] in DATASET_CLAUSES
-    end = text.index("}", 0 if is_for_dataset else diagnostic.span.start)
-    return f"{text[:end]} {example[2]} {text[end:]}"
-
-
 @pytest.fixture
 def diagnose(folder, snapshot):
     """Asserts a model's codes and their snapshot, and that following each fix removes its cause."""
@@ -76,12 +56,20 @@ def diagnose(folder, snapshot):
         assert [diagnostic.code for diagnostic in found] == codes.split(), shown
         assert shown == snapshot
         for diagnostic in found:
-            if edited := followed(diagnostic, text):
+            for edited in followed(diagnostic, text):
                 left = check_text(edited).diagnostics
                 assert diagnostic.message not in [other.message for other in left], edited
                 if diagnostic.replacement:
                     assert len(left) < len(found), render_all(left)
                     assert {one.code for one in left} <= set(codes.split()), render_all(left)
-                assert "syntax" in codes or "syntax" not in [one.code for one in left], edited
+                    continue
+                # A model that did not parse has not been checked any further.
+                new = [one for one in left if one.message not in [each.message for each in found]]
+                unexpected = [
+                    one
+                    for one in new
+                    if one.code == "syntax" or (one.severity == "error" and "syntax" not in codes)
+                ]
+                assert not unexpected, f"{diagnostic.fix}\n{edited}\n{render_all(unexpected)}"
 
     return check
