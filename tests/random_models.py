@@ -49,6 +49,11 @@ def applicants(seed, size=700):
     )
 
 
+def a_year_later(rows):
+    """With other debts. Some of the units are those of the first table."""
+    return rows.assign(id="L" + rows.id, debt=(rows.debt * 1.1).round(2), who=rows.who + 300)
+
+
 def in_use(table):
     """A user's own model."""
     return 1 / (1 + np.exp((table["debt"] - 20) / 5 - (table["income"] - 42) / 10))
@@ -77,7 +82,7 @@ class Case:
     # Whether the test part is the last 30% of the people, so that pandas knows it.
     in_order: bool = False
     models: dict = field(default_factory=dict)
-    # Whether it is also tested on other applicants, of whom pandas knows nothing.
+    # Whether it is also tested on the same applicants `a_year_later`.
     test_on: bool = False
 
     def __post_init__(self):
@@ -312,9 +317,11 @@ def _experiment(case):
 def written(case, folder):
     """The model's path, and the tables that it takes from Python."""
     table, form = case.table, case.random.choice(["csv", "two", "parquet", "joined", "python"])
+    later = a_year_later(table)
     sources = 'source "rows*"' * (form != "python")
     if form == "joined":
-        table[["id", "debt"]].iloc[::-1].to_csv(folder / "debts.csv", index=False)
+        debts = pd.concat([table, *[later] * case.test_on])[["id", "debt"]]
+        debts.iloc[::-1].to_csv(folder / "debts.csv", index=False)
         table, sources = table.drop(columns="debt"), f'{sources} source "debts.csv" join on id'
     if form == "parquet":
         table.to_parquet(folder / "rows.parquet")
@@ -325,7 +332,6 @@ def written(case, folder):
     path = folder / "m.fairml"
     text = f"dataset d {{\n  {dataset}\n}}\n{case.kind} s on d {{\n  {study}\n}}\n"
     if case.test_on:
-        later = applicants(case.seed + 1000).assign(who=lambda rows: rows.who + 300)
         later[table.columns].to_csv(folder / "later.csv", index=False)
         text += 'dataset later extends d { source "later.csv" }\n'
     path.write_text(text)

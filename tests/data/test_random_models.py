@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from random_models import random_case, written
+from random_models import a_year_later, random_case, written
+from scipy import special
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import fairml
 
@@ -25,6 +27,24 @@ def recall(rows):
     return rate(rows[rows.label == 1])
 
 
+def adjusted_difference(worse, better):
+    rows = pd.concat([worse.assign(worse=1.0), better.assign(worse=0.0)])
+    terms = pd.get_dummies(rows[["worse", "debt", "job"]].fillna(""), drop_first=True).to_numpy(
+        float
+    )
+    outcome = rows.outcome.astype(float)
+    if outcome.nunique() > 2:
+        return LinearRegression().fit(terms, outcome, rows.weight).coef_[0]
+    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    slope = model.fit(terms, outcome, rows.weight).coef_[0, 0]
+    others = model.decision_function(terms) - slope * rows.worse
+    return mean(rows, special.expit(others + slope) - special.expit(others))
+
+
+def class_share_gap(groups):
+    return max(np.ptp([mean(t, t.outcome == name) for t in groups]) for name in "abc")
+
+
 OVERALL = {
     "selection_rate": rate,
     "mean_prediction": rate,
@@ -35,6 +55,7 @@ TWO_SIDED = {
     "disparate_impact": lambda worse, better: rate(worse) / rate(better),
     "mean_ratio": lambda worse, better: rate(worse) / rate(better),
     "mean_prediction_difference": lambda worse, better: rate(worse) - rate(better),
+    "adjusted_difference": adjusted_difference,
     "odds_ratio": lambda worse, better: odds(worse) / odds(better),
     "equal_opportunity_difference": lambda worse, better: recall(worse) - recall(better),
 }
@@ -67,6 +88,8 @@ def expected(case, rows, metric, attribute):
     groups = {key: some for key, some in rows.groupby(columns) if sizes[key] >= case.ignore_below}
     if metric == "demographic_parity_difference":
         return np.ptp([rate(some) for some in groups.values()])
+    if metric == "class_share_gap":
+        return class_share_gap(groups.values())
     if metric in TWO_SIDED:
         better = groups.pop(tuple(case.privileged[name] for name in names))
         return TWO_SIDED[metric](pd.concat(groups.values()), better)
@@ -91,19 +114,22 @@ def judged_rows(case, run):
         rows = among(case.people) if case.prediction else labelled(case)
         outcome = case.outcome(rows) if case.prediction else rows.label
         yield run.results["variants"][0]["variant"], "all", rows.assign(outcome=outcome)
-    elif case.in_order:
-        rows = held_out(case)
+        return
+    parts = {"test": held_out(case)} if case.in_order else {}
+    # Pandas does not know which units were trained on, and so are left out.
+    if case.test_on and "unit who" not in case.dataset:
+        parts["test on later"] = a_year_later(among(case.people))
+    ranked = any("top" in clause or "bottom" in clause for clause in case.study)
+    for part, rows in parts.items():
         for variant in (v for v in run.results["variants"] if v["repeat"] == 0):
-            as_given = variant["variant"] == case.prediction
             if variant["selected"] and not variant["randomised"]:
                 decided = run.selected.predict(rows[case.table.columns], allow_failed=True)
                 outcome = decided.prediction
                 if case.task == "binary":
                     outcome = outcome.isin(["good", "wins"])
-                yield variant["variant"], "test", rows.assign(outcome=outcome)
-            ranked = any("top" in clause or "bottom" in clause for clause in case.study)
-            if as_given and not ranked:
-                yield variant["variant"], "test", rows.assign(outcome=case.outcome(rows))
+                yield variant["variant"], part, rows.assign(outcome=outcome)
+            if variant["variant"] == case.prediction and not ranked:
+                yield variant["variant"], part, rows.assign(outcome=case.outcome(rows))
 
 
 @pytest.mark.filterwarnings("ignore::fairml.FairMLWarning")
@@ -134,12 +160,15 @@ def test_a_random_model_is_right_or_refused(seed, tmp_path):
                 continue
             month = found.get("period")
             some = rows[rows.day.dt.strftime("%Y-%m") == month] if month else rows
+            if found["metric"] == "adjusted_difference" and found["reason"]:
+                continue
             with np.errstate(all="ignore"):
                 value = expected(case, some, found["metric"], found["attribute"])
             if value is not None:
                 # Least squares lets no cell of a small period's tally fall below nobody.
                 tolerance = 0.01 if month and found["attribute"] == "race" else 1e-9
+                tolerance = 1e-6 if found["metric"] == "adjusted_difference" else tolerance
                 wanted = pytest.approx(value, abs=tolerance) if np.isfinite(value) else None
                 assert found["value"] == wanted, (variant, found["metric"], month)
                 compared += 1
-        assert compared or case.task == "multiclass"
+        assert compared or case.protect == [("race",)]
