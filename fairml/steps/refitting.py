@@ -49,15 +49,19 @@ class Refits:
         warm = can_start_warm(learner.estimator(), self._matrix) and train.task == "binary"
         self._starts = WarmStarts(self._matrix) if warm and self._finite else None
         self._fit_or_recall = lru_cache(REMEMBERED_FITS)(self._fit)
+        self._kept: dict[tuple[bytes, bytes], Refit] = {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # The libraries copy their estimator before each fit; the copies share this object.
         return self
 
-    def fit(self, label: Array, weight: Array) -> Refit:
-        return self._fit_or_recall(
-            np.asarray(label, self._label_type).tobytes(), np.asarray(weight, np.float64).tobytes()
-        )
+    def fit(self, label: Array, weight: Array, *, keep: bool = False) -> Refit:
+        """`keep` is for a fit that will be asked for again much later."""
+        key = np.asarray(label, self._label_type).tobytes(), np.asarray(weight, float).tobytes()
+        found = self._kept.get(key) or self._fit_or_recall(*key)
+        if keep:
+            self._kept[key] = found
+        return found
 
     def _fit(self, label: bytes, weight: bytes) -> Refit:
         estimator = self._new_estimator()

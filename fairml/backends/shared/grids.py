@@ -23,7 +23,8 @@ def towards_parity(moment: Moment, refits: Refits, label: Array, size: int) -> p
         signed = moment.signed_weights(multipliers).to_numpy() + moment.weight * (2 * label - 1)
         relabelled = (signed > 0).astype(np.int64)
         if np.ptp(relabelled) > 0:
-            relabelled = refits.fit(relabelled, np.abs(signed)).on_train
+            # These points are on the grid too.
+            relabelled = refits.fit(relabelled, np.abs(signed), keep=True).on_train
         return moment.gamma(lambda _: relabelled)
 
     zero = pd.Series(0.0, moment.index)
