@@ -167,6 +167,9 @@ def main(dense_rows: int = 50_000, with_public: bool = True) -> list[Row]:
                         f"| {row.our_megabytes:.0f} MB | {row.largest_accuracy_difference:.4f} |",
                         flush=True,
                     )
+        for data, source in sources.items():
+            alone = timed(BY_HAND, "slowest", data, source, cache=Path(scratch))
+            print(f"{data}: AIF360's reduction of the tree alone takes {alone.seconds:.1f} s")
     return rows
 
 

@@ -1,6 +1,6 @@
 """The study of studies.py without FairML, calling each library as its manual shows.
 
-Usage: python studies_by_hand.py aif360|fairlearn adult|credit|dense FOLDER
+Usage: python studies_by_hand.py aif360|fairlearn|slowest adult|credit|dense FOLDER
 
 It runs only what the library itself offers, and makes no intervals and no report. It prints the
 measures of each variant as JSON.
@@ -164,9 +164,21 @@ def on_aif360(name: str, *parts: Part) -> Iterator[Outcome]:
     yield name, "RejectOption", judged(lambda part: band.predict(decided_by(plain, part)))
 
 
+def slowest_fit(name: str, train: Part, *_: Part) -> Iterator[Outcome]:
+    """One variant's fit alone. Its refits follow one another, so no second core can help."""
+    from aif360.sklearn.inprocessing import ExponentiatedGradientReduction
+
+    if name == "DecisionTreeClassifier":
+        inputs = pd.DataFrame(train.x).add_prefix("x").assign(male=train.male)
+        reduction = ExponentiatedGradientReduction("male", CLASSIFIERS[name](), "EqualizedOdds")
+        reduction.fit(inputs, pd.Series(train.y))
+    yield from ()
+
+
 STUDIES: dict[str, Callable[..., Iterator[Outcome]]] = {
     "aif360": on_aif360,
     "fairlearn": on_fairlearn,
+    "slowest": slowest_fit,
 }
 
 
