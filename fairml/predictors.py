@@ -132,14 +132,20 @@ class Transformed(Predictor):
         return self.predictor.predict(self.transform(rows))
 
 
-@dataclass(eq=False)
-class Thresholded(Predictor):
+class FromScores(Predictor):
+    """Decides from another predictor's scores, and from nothing else."""
+
     predictor: Predictor
-    threshold: float
 
     @property
     def reads_only_features(self) -> bool:
         return self.predictor.reads_only_features
+
+
+@dataclass(eq=False)
+class Thresholded(FromScores):
+    predictor: Predictor
+    threshold: float
 
     def predict(self, rows: Rows) -> Prediction:
         score = self.predictor.predict(rows).scores_for("A threshold")

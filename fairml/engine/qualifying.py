@@ -66,8 +66,7 @@ def _is_safe(
         return is_safe(checks, required)
     # It was fitted to these very rows, so only the method knows what margin it left.
     codes = {each["code"] for each in judged.record["flags"]}
-    others = [r for r in required if r.metric.arguments or not can_aim_at(entry_of(r.metric))]
-    unaimed = {str(each) for each in others}
+    unaimed = {str(r) for r in required if r.metric.arguments or not can_aim_at(entry_of(r.metric))}
     # No search aims at the latest period, whose few rows err more than the whole.
     rest = [check for check in checks if check["period"] or check["requirement"] in unaimed]
     return codes.isdisjoint({THIN_MARGIN, "missed_bound"}) and is_safe(rest, required)

@@ -1,16 +1,15 @@
 """What the features say about each row's groups. It guides training, and is never kept."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
 from fairml.methods._held_out import People
 from fairml.methods._inputs import Array
 from fairml.methods._small_models import (
     MOST_ROWS,
+    fit_roughly,
     linear_model,
     small_trees,
     stacked,
@@ -42,11 +41,8 @@ def group_chances(
             straight = linear or not suits_trees(matrix, count)
             inputs = standardised(matrix) if straight else matrix
             model = linear_model() if straight else small_trees(len(used), seed)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                given = _with_label(inputs[used], train.label[used], labels)
-                weight = train.weight[used]
-                even = (weight == weight[0]).all()
-                model.fit(given, group[used], None if even else weight / weight.mean())
+            given = _with_label(inputs[used], train.label[used], labels)
+            fit_roughly(model, given, group[used], train.weight[used])
             for label in range(labels):
                 given = _with_label(inputs, np.full(matrix.shape[0], label), labels)
                 chances[model.classes_, label] = model.predict_proba(given).T

@@ -1,25 +1,24 @@
 """What the features say about each row's label. It guides training, and is never kept."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import optimize, special
-from sklearn.exceptions import ConvergenceWarning
 
 from fairml.methods._calibration import Calibration
 from fairml.methods._held_out import People
 from fairml.methods._inputs import Array
 from fairml.methods._small_models import (
     MOST_ROWS,
+    fit_roughly,
     linear_model,
     small_trees,
     stacked,
     standardised,
     suits_trees,
 )
-from fairml.methods._trainer import Trainer
+from fairml.methods._trainer import Trainer, class_scores, favourable_score
 
 # A model's error on its training rows, as a share of that on others. Below the first its scores are
 # too noisy to stand alone, and below the second it has learnt those rows by heart.
@@ -32,10 +31,15 @@ _STIFFNESS = 1e3
 
 
 def expected_labels(
-    trainer: Trainer, plain: Any, calibration: Calibration, train: People, held: People, seed: int
+    trainer: Trainer,
+    scores: Array,
+    calibration: Calibration,
+    train: People,
+    held: People,
+    seed: int,
 ) -> tuple[Array, Array]:
-    """For the training and the held-out rows, in the shape of the calibration's outputs."""
-    seen, unseen = (trainer.outputs(plain, held_out)[1] for held_out in (False, True))
+    """For the training and the held-out rows, from the plain model's scores for both."""
+    seen, unseen = np.split(scores, [len(train.label)])
     seen_error, unseen_error = _squared_error(seen, train), _squared_error(unseen, held)
     if seen_error <= _MEMORISED * unseen_error:
         seen = _cross_fitted(trainer, seen, train, seed)
@@ -101,15 +105,13 @@ def _squared_error(scores: Array, people: People) -> float:
 def _small_scores(matrix: Any, train: People, seed: int) -> Iterator[Array]:
     classes = train.classes
     used = np.random.default_rng(seed).permutation(len(train.label))[:MOST_ROWS]
-    label, weight = train.label[used], train.weight[used] / train.weight[used].mean()
+    label = train.label[used].astype(np.int64 if classes else np.float64)
     models = [(linear_model(not classes), standardised(matrix))]
     if suits_trees(matrix, classes):
         models.append((small_trees(len(used), seed, not classes), matrix))
     for model, inputs in models:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(inputs[used], label, None if (weight == weight[0]).all() else weight)
-        if not classes:
-            yield model.predict(inputs)
-            continue
-        chances = model.predict_proba(inputs) @ np.eye(classes)[model.classes_.astype(np.int64)]
-        yield chances[:, 1] if classes == 2 else chances
+        fit_roughly(model, inputs[used], label, train.weight[used])
+        if classes > 2:
+            yield class_scores(model, inputs, classes)
+        else:
+            yield favourable_score(model, inputs) if classes else model.predict(inputs)

@@ -86,7 +86,8 @@ class Refit:
             linear=trainer.is_linear(self.plain),
             seed=seed,
         )
-        on_train, on_held = expected_labels(trainer, self.plain, calibration, train, held, seed)
+        self._plain_scores = scores = self._after_training_rows(self.plain, scores)
+        on_train, on_held = expected_labels(trainer, scores, calibration, train, held, seed)
         self.on_train = self._beliefs(held_out, on_train, groups[0])
         self.search = Search(aim, held_out, self._beliefs(held_out, on_held, groups[1]))
 
@@ -118,6 +119,9 @@ class Refit:
     def _follows(self, outcome: Outcome, waste: float) -> bool:
         return self.search.is_safe(outcome) and self.ideal.worth - outcome.worth < waste
 
+    def _after_training_rows(self, model: Any, held_scores: Array) -> Array:
+        return np.concatenate([self.trainer.outputs(model, held_out=False)[1], held_scores])
+
     def _has_linear_scores(self) -> bool:
         graded = self.train.classes > 0 and not np.isin(self.plain_outputs[1], (0, 1)).all()
         return graded and self.trainer.is_linear(self.plain)
@@ -127,11 +131,8 @@ class Refit:
         first, _ = self.search.refine(self._refitted, 1, _WASTE)
         yield first
         if not self._follows(first, _WASTE):
-            plain, refitted = (
-                np.concatenate([self.trainer.outputs(model, held)[1] for held in (False, True)])
-                for model in (self.plain, first.rule.model)
-            )
-            self.search = LinearSearch.among(self.search, plain, refitted)
+            refitted = self._after_training_rows(first.rule.model, first.rule.scores)
+            self.search = LinearSearch.among(self.search, self._plain_scores, refitted)
             self._solve()
             yield from self._refits(most)
 
@@ -248,7 +249,8 @@ class Refit:
             share = search.held_out.weight @ self._gains(solution).argmax(axis=0)
             cutoffs = np.r_[cutoff_for_rate(scores, self.held.weight, share)]
         else:
-            lead = _lead(search.beliefs, solution.payoffs) * search.held_out.weight
+            unfavourable, favourable = self._gains(solution)
+            lead = (favourable - unfavourable) * search.held_out.weight
             cutoffs, gains = cutoffs_and_sums(scores, lead / search.gain_per_worth)
             cutoffs = spread_out(cutoffs[gains >= gains.max() - _THRESHOLD_COST], 15)
             # A model that imitates the rule poorly may do best by deciding the same for everyone.
@@ -264,8 +266,3 @@ class Refit:
 def weighted(probabilities: Array, class_weights: Array) -> Array:
     products = probabilities * class_weights
     return products / products.sum(axis=1, keepdims=True)
-
-
-def _lead(beliefs: Beliefs, payoffs: Array) -> Array:
-    gains = beliefs.expected(payoffs)
-    return gains[1] - gains[0]

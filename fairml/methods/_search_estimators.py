@@ -20,6 +20,7 @@ from fairml.methods._membership import memberships_of
 from fairml.methods._refit import Refit, weighted
 from fairml.methods._sampler import take
 from fairml.methods._shifts import Shifted, search_shifts
+from fairml.methods._trainer import class_scores, favourable_score
 
 
 class _Searching(BaseEstimator):
@@ -213,16 +214,18 @@ class FairRefit(MetaEstimatorMixin, _Searching):
             return self._decoded(self.predict_proba(X).argmax(axis=1))
         if self.threshold_ is None:
             return self._decoded(self.estimator_.predict(X))
-        return self._decoded((_score(self.estimator_, X) > self.threshold_).astype(np.int64))
+        return self._decoded(
+            (favourable_score(self.estimator_, X) > self.threshold_).astype(np.int64)
+        )
 
     @available_if(lambda self: not is_regressor(self.estimator))
     def predict_proba(self, X: Any) -> Array:
         """For two classes, the chance of each label given the model's score."""
         check_is_fitted(self)
         if self._calibration is None:
-            scores = _class_scores(self.estimator_, X, len(self.classes_))
+            scores = class_scores(self.estimator_, X, len(self.classes_))
             return scores if self.class_weights_ is None else weighted(scores, self.class_weights_)
-        return self._calibration(_score(self.estimator_, X))[:, np.argsort(self._labels)]
+        return self._calibration(favourable_score(self.estimator_, X))[:, np.argsort(self._labels)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,18 +252,6 @@ class _Trainer:
     def outputs(self, model: Any, held_out: bool) -> tuple[Array, Array]:
         X = self.parts[held_out]
         if self.classes > 2:
-            return model.predict(X), _class_scores(model, X, self.classes)
-        scores = _score(model, X) if self.classes else model.predict(X)
+            return model.predict(X), class_scores(model, X, self.classes)
+        scores = favourable_score(model, X) if self.classes else model.predict(X)
         return scores, scores
-
-
-def _score(model: Any, X: Any) -> Array:
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X) @ (model.classes_ == 1)
-    return model.decision_function(X)
-
-
-def _class_scores(model: Any, X: Any, classes: int) -> Array:
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X) @ np.eye(classes)[model.classes_]
-    return np.eye(classes)[model.predict(X)]

@@ -1,12 +1,17 @@
 """Cheap models that are too small to learn their training rows by heart. None is ever kept."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
+
+from fairml.methods._inputs import Array
 
 MOST_ROWS = 200_000
 # Trees cost a fit for each class, and learn little from wide tables such as embeddings.
@@ -32,12 +37,18 @@ def small_trees(rows: int, seed: int, continuous: bool = False) -> Any:
     )
 
 
+def fit_roughly(model: Any, inputs: Any, target: Array, weight: Array) -> None:
+    even = (weight == weight[0]).all()
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(inputs, target, None if even else weight / weight.mean())
+
+
 def suits_trees(matrix: Any, classes: int) -> bool:
     narrow = not sparse.issparse(matrix) and matrix.shape[1] <= _MOST_COLUMNS_FOR_TREES
     return narrow and classes <= _MOST_CLASSES_FOR_TREES
 
 
-def stacked(matrices: tuple[Any, Any]) -> Any:
+def stacked(matrices: Sequence[Any]) -> Any:
     return sparse.vstack(matrices, "csr") if sparse.issparse(matrices[0]) else np.vstack(matrices)
 
 

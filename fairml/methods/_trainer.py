@@ -2,6 +2,8 @@
 
 from typing import Any, Protocol
 
+import numpy as np
+
 from fairml.methods._inputs import Array
 
 
@@ -21,3 +23,15 @@ class Trainer(Protocol):
 
     def outputs(self, model: Any, held_out: bool) -> tuple[Array, Array]:
         """Decisions and scores. Scores are as `Calibration` takes them."""
+
+
+def favourable_score(model: Any, X: Any) -> Array:
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X) @ (model.classes_ == 1)
+    return model.decision_function(X)
+
+
+def class_scores(model: Any, X: Any, classes: int) -> Array:
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X) @ np.eye(classes)[model.classes_]
+    return np.eye(classes)[model.predict(X)]

@@ -10,7 +10,7 @@ from fairml.methods._calibration import Calibration
 from fairml.methods._membership import indicators
 from fairml.methods._refit import weighted
 from fairml.methods._shifts import ShiftRule
-from fairml.predictors import Prediction, Predictor
+from fairml.predictors import FromScores, Prediction, Predictor
 from fairml.rows import NEITHER, Array, Groups, Rows
 
 
@@ -29,7 +29,7 @@ class GroupShifted(Predictor):
 
 
 @dataclass(eq=False)
-class Recalibrated(Predictor):
+class Recalibrated(FromScores):
     """Favourable where the predictor's score is above `cutoff`. No group is read.
 
     A `calibration` maps that score, keeping its order, to the chance of the favourable label.
@@ -39,10 +39,6 @@ class Recalibrated(Predictor):
     cutoff: float
     calibration: Calibration | None = None
 
-    @property
-    def reads_only_features(self) -> bool:
-        return self.predictor.reads_only_features
-
     def predict(self, rows: Rows) -> Prediction:
         score = scores_of(self.predictor.predict(rows), rows, classes=2)
         shown = score if self.calibration is None else self.calibration(score)[:, 1]
@@ -50,15 +46,11 @@ class Recalibrated(Predictor):
 
 
 @dataclass(eq=False)
-class ClassWeighted(Predictor):
+class ClassWeighted(FromScores):
     """The likeliest class, once each probability is multiplied by its weight. No group is read."""
 
     predictor: Predictor
     weights: Array
-
-    @property
-    def reads_only_features(self) -> bool:
-        return self.predictor.reads_only_features
 
     def predict(self, rows: Rows) -> Prediction:
         scores = scores_of(self.predictor.predict(rows), rows, len(self.weights))

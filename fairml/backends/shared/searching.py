@@ -24,6 +24,7 @@ from fairml.methods._aim import Aim
 from fairml.methods._held_out import People, unit_codes
 from fairml.methods._refit import Refit
 from fairml.methods._shifts import search_shifts, search_threshold
+from fairml.methods._small_models import stacked
 from fairml.notes import Table
 from fairml.phrases import joined
 from fairml.predictors import Predictor
@@ -142,9 +143,7 @@ class _Trainer:
 
     @cached_property
     def matrices(self) -> tuple[Any, Any]:
-        parts = [rows.matrix for rows in self.held.parts]
-        train = self.held.train
-        return train.matrix, sparse.vstack(parts, "csr") if train.is_sparse else np.vstack(parts)
+        return self.held.train.matrix, stacked([rows.matrix for rows in self.held.parts])
 
     @property
     def takes_weights(self) -> bool:
