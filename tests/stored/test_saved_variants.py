@@ -7,6 +7,7 @@ import pytest
 from stored.pickled import DERIVES, MIGRATE, assert_listed, listed_fields
 from support import planted_table, run_model
 
+import fairml
 from fairml.saving import pickling
 from fairml.saving.kinds import KINDS
 from fairml.spec import Between
@@ -27,7 +28,9 @@ MODELS = {
     ),
     "class weights": (
         "label level multiclass protected sex features proxy, merit",
-        "classifier LogisticRegression mitigation FairRefit require class_share_gap <= 0.2",
+        # So shallow a tree cannot follow the rule, and needs the weights.
+        "classifier DecisionTreeClassifier(max_depth = 3) mitigation FairRefit "
+        "require class_share_gap <= 0.1",
     ),
     "regression": (
         "label merit continuous protected sex",
@@ -77,3 +80,4 @@ def test_a_saved_variant_names_only_what_is_listed(dataset, study, tmp_path):
     model = f'dataset d {{ source "people.csv" {dataset} }} experiment e on d {{ {study} }}'
     run_model(model, tmp_path)
     assert_listed(tmp_path / "out")
+    assert (b"ClassWeighted" in fairml.load(tmp_path / "out").pickled) == ("FairRefit" in study)
