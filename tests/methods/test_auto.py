@@ -167,3 +167,15 @@ def test_a_search_is_not_safe_on_the_few_rows_of_the_latest_period(people, forbi
         for over in ("over wave", "")
     )
     assert (by_period["qualifies"], by_period["safe"], whole["safe"]) == (True, False, True)
+
+
+def test_the_advice_names_the_period_in_which_alone_a_search_misses(people, tmp_path):
+    # Wave 2 holds the best men and the worst women.
+    ranked = people.iloc[VALIDATION].sort_values("merit")
+    men, women = (ranked.index[ranked["sex"] == sex] for sex in ("male", "female"))
+    table = people.assign(wave=1 + people.index.isin([*men[-20:], *women[:20]]))
+    done = run(table, f"{LINEAR} mitigation auto {PARITY} over wave", f"{HIRED} {SEX} drop wave")
+    done.save(tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "as a whole, and misses only in wave 2" in page
+    assert "found none either" not in page and "nearest that can be met" not in page

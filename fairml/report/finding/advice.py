@@ -74,6 +74,15 @@ def _none_qualifies(study: Study, repeat: int) -> list[str]:
             "Some values lie in the range, but their intervals are too wide for `with confidence`. "
             "More validation and test rows narrow them."
         ]
+    for variant, own in misses.items():
+        # The search did what it aims at, so neither other features nor other bounds are the cure.
+        if _searches(variant) and own and all(check.period for check in own):
+            return [
+                f"{variant.label} meets the requirements on the validation rows as a whole, and "
+                f"misses only {study.during(own[0].period or '')}, at which it cannot aim. More "
+                "validation rows or longer periods make that verdict surer.",
+                *_forbidden(study, found),
+            ]
     nearest = min(misses.values(), key=len)
     return [
         *(_out_of_reach(study, allowed) or _binding(study, allowed, nearest)),
